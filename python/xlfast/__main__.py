@@ -1,0 +1,3 @@
+from xlfast.cli.main import main
+
+main()
