@@ -1,0 +1,41 @@
+"""Options that several commands share. Each is a decorator."""
+
+import codecs
+
+import click
+
+from xlfast.backends import MAX_THREADS, resolve_device, using
+
+
+def _use_threads(context: click.Context, _: click.Parameter, count: int | None) -> None:
+    context.with_resource(using(threads=count))
+
+
+def _check_device(_: click.Context, __: click.Parameter, name: str) -> str:
+    resolve_device(name)
+    return name
+
+
+def _check_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise click.BadParameter(f"unknown encoding {name!r}") from None
+    return name
+
+
+# Holds for the whole command, so the function takes no argument for it.
+threads = click.option(
+    "--threads",
+    type=click.IntRange(1, MAX_THREADS),
+    metavar="N",
+    callback=_use_threads,
+    expose_value=False,
+    help="Threads to use; results do not depend on it.  [default: one for each CPU]",
+)
+device = click.option("--device", default="auto", callback=_check_device, help="auto, cpu, cuda or cuda:N.")
+encoding = click.option("--encoding", default="utf-8", callback=_check_encoding, help="Encoding of the text files.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", default=0, help="Seed of all random draws."
+)
