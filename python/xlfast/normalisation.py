@@ -40,11 +40,11 @@ class Normaliser:
         statistics = iter(self.statistics)
         for step in self.steps:
             if step == "unit":
-                out /= _row_lengths(out)[:, None]
+                np.divide(out, _row_lengths(out)[:, None], out=out)
             elif step == "center":
-                out -= next(statistics).astype(out.dtype)
+                np.subtract(out, next(statistics).astype(out.dtype), out=out)
             elif step == "unitdim":
-                out /= next(statistics).astype(out.dtype)
+                np.divide(out, next(statistics).astype(out.dtype), out=out)
             elif step == "centeremb":
                 np.subtract(out, out.mean(axis=1, keepdims=True), out=out)
         return out
