@@ -1,0 +1,1 @@
+"""MUSE's scripts. Each module without a leading underscore is one, and defines `main(arguments)`."""

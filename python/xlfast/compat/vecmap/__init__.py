@@ -1,0 +1,1 @@
+"""VecMap's scripts. Each module without a leading underscore is one, and defines `main(arguments)`."""
