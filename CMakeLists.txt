@@ -23,3 +23,5 @@ function(xlfast_extension area)
   target_link_libraries(_${area} PRIVATE xlfast_base)
   install(TARGETS _${area} DESTINATION xlfast)
 endfunction()
+
+xlfast_extension(vectors csrc/vectors/seen_words.cpp csrc/vectors/text_rows.cpp)

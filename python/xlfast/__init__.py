@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "xlfast.backends": ("using",),
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
+    "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
     "xlfast.progress": ("show_progress",),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from xlfast.errors import InputError as InputError
     from xlfast.errors import XlfastError as XlfastError
     from xlfast.errors import XlfastWarning as XlfastWarning
+    from xlfast.io import Embeddings as Embeddings
+    from xlfast.io import load as load
+    from xlfast.io import read_dictionary as read_dictionary
+    from xlfast.io import save as save
     from xlfast.progress import show_progress as show_progress
 
 

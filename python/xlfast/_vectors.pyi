@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+TEXT_PADDING: int
+
+def parse_text(
+    padded: memoryview, size: int, width: int, /
+) -> tuple[bytes, NDArray[np.float32], NDArray[np.int64], list[int], int, bytes | None]: ...
+def print_text(words: bytes, values: NDArray[np.float32], /) -> memoryview: ...
+def is_writable(word: bytes, /) -> bool: ...
+
+class SeenWords:
+    def add(self, words: bytes, positions: NDArray[np.int64], /) -> NDArray[np.int64]: ...

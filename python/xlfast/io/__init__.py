@@ -1,0 +1,26 @@
+"""Reading and writing: vector tables, dictionaries, compressed input and atomic output."""
+
+from xlfast.io.dictionary import Dictionary, DictionarySource, Match, read_dictionary
+from xlfast.io.embeddings import Embeddings
+from xlfast.io.inputs import StrPath, input_name, open_input, read_lines
+from xlfast.io.outputs import atomic_folder, atomic_output
+from xlfast.io.reading import load, stream
+from xlfast.io.writing import save, writer
+
+__all__ = [
+    "Dictionary",
+    "DictionarySource",
+    "Embeddings",
+    "Match",
+    "StrPath",
+    "atomic_folder",
+    "atomic_output",
+    "input_name",
+    "load",
+    "open_input",
+    "read_dictionary",
+    "read_lines",
+    "save",
+    "stream",
+    "writer",
+]

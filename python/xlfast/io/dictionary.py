@@ -1,0 +1,131 @@
+"""Bilingual dictionaries: reading them, and finding their words in two vocabularies."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xlfast.errors import FormatError, InputError
+from xlfast.io.embeddings import Embeddings
+from xlfast.io.formats.table import quoted
+from xlfast.io.inputs import StrPath, input_name, read_lines
+
+Vocabulary = Embeddings | Mapping[str, int]
+
+_SHOWN_WORDS = 3
+
+
+def _unknown(words: list[str], side: str) -> str:
+    shown = ", ".join(map(quoted, words[:_SHOWN_WORDS])) + (", ..." if len(words) > _SHOWN_WORDS else "")
+    return f"{len(words)} unknown {side} word{'s' * (len(words) != 1)} ({shown})"
+
+
+@dataclass(frozen=True)
+class Match:
+    """The entries of a dictionary whose words are both known."""
+
+    pairs: NDArray[np.int64]  # (p, 2): source row, target row; in the dictionary's order, repeats kept
+    total: int  # entries in the dictionary
+    unknown_source: list[str]  # distinct, in order
+    unknown_target: list[str]
+
+    def summary(self) -> str:
+        """Return one line with the counts and the first unknown words."""
+        sides = {"source": self.unknown_source, "target": self.unknown_target}
+        unknown = [_unknown(words, side) for side, words in sides.items() if words]
+        return ", ".join([f"{len(self.pairs)} of {self.total} pairs used", *unknown])
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """(source word, target word) `pairs` in the order given, and their `scores`, None where there was none."""
+
+    pairs: list[tuple[str, str]]
+    scores: list[float | None]
+    name: str = "the dictionary"
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self.pairs)
+
+    def match(self, source: Vocabulary, target: Vocabulary) -> Match:
+        """Look the pairs up in two tables, or in two maps from word to row. No usable pair is an error."""
+        left = source.index if isinstance(source, Embeddings) else source
+        right = target.index if isinstance(target, Embeddings) else target
+        rows = [(left[a], right[b]) for a, b in self.pairs if a in left and b in right]
+        match = Match(
+            np.array(rows, np.int64).reshape(-1, 2),
+            len(self),
+            list(dict.fromkeys(a for a, _ in self.pairs if a not in left)),
+            list(dict.fromkeys(b for _, b in self.pairs if b not in right)),
+        )
+        if not rows:
+            swapped = sum(b in left and a in right for a, b in self.pairs)
+            hint = f"; with its columns swapped, {swapped} would match" if swapped else ""
+            raise InputError(f"{self.name}: no usable pair: {match.summary()}{hint}")
+        return match
+
+
+DictionarySource = StrPath | Dictionary | Mapping[str, str] | Iterable[tuple[str, str]]
+
+
+def _entry(line: str) -> tuple[str, str, float | None]:
+    """Split a line that is not blank; a ValueError says what is wrong with it."""
+    fields = line.rstrip(" \t").split("\t")
+    if len(fields) == 3:
+        try:
+            score = float(fields[2])
+        except ValueError:
+            score = math.nan
+        if math.isfinite(score):
+            return fields[0], fields[1], score  # A program wrote these, so spaces belong to the words.
+    line = line.strip(" \t")
+    tabbed = "\t" in line
+    fields = [field.strip(" ") for field in re.split("\t+" if tabbed else " +", line)]
+    if len(fields) == 2:
+        return fields[0], fields[1], None
+    if tabbed and len(fields) == 3:
+        raise ValueError(f"the third field must be a score, not {quoted(fields[2])}")
+    hint = "; separate the two sides with a tab if one is a phrase" if len(fields) > 2 and not tabbed else ""
+    raise ValueError(f"expected 2 fields, found {len(fields)} field{'s' * (len(fields) > 1)}{hint}")
+
+
+def _read_file(path: StrPath, encoding: str) -> Dictionary:
+    dictionary = Dictionary([], [], input_name(path))
+    for number, line in read_lines(path, encoding=encoding):
+        if line.strip(" \t"):
+            try:
+                source, target, score = _entry(line)
+            except ValueError as error:
+                raise FormatError(f"{dictionary.name}, line {number}: {error}") from None
+            dictionary.pairs.append((source, target))
+            dictionary.scores.append(score)
+    if not dictionary:
+        raise FormatError(f"{dictionary.name}: the dictionary is empty")
+    return dictionary
+
+
+def read_dictionary(source: DictionarySource, *, encoding: str = "utf-8") -> Dictionary:
+    """Read a file of `source target` lines ("-" is standard input), or take pairs of words as they are.
+
+    A tab separates phrases, and a tab-separated third field is a score.
+    """
+    if isinstance(source, Dictionary):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return _read_file(source, encoding)
+    pairs = []
+    for number, pair in enumerate(source.items() if isinstance(source, Mapping) else source):
+        words = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else ()
+        if len(words) != 2 or not all(isinstance(word, str) for word in words):
+            raise InputError(f"dictionary entry {number} must be a pair of words, not {pair!r}")
+        pairs.append((words[0], words[1]))
+    if not pairs:
+        raise InputError("the dictionary is empty")
+    return Dictionary(pairs, [None] * len(pairs))

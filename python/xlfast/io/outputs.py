@@ -1,0 +1,124 @@
+"""Atomic output: a file or a set of files appears whole, or not at all."""
+
+import errno
+import gzip
+import lzma
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from xlfast.io.inputs import StrPath
+
+# Digits barely compress further at higher levels, which take several times as long.
+GZIP_LEVEL = 1
+XZ_PRESET = 1
+
+
+@contextmanager
+def _blamed_on(path: StrPath) -> Iterator[None]:
+    """Name the user's path in an error, not our temporary one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def _is_stream(path: Path) -> bool:
+    return bool(re.match(r"/dev/(std|fd/)|/proc/\w+/fd/", str(path))) or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def raw_output(path: StrPath) -> Iterator[BinaryIO]:
+    """Do as `atomic_output`, but never compress."""
+    if path == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if _is_stream(Path(path)):
+        with Path(path).open("ab") as file:
+            yield file
+        return
+    final = Path(os.path.realpath(path))
+    partial = final.with_name(f".xlfast-{os.urandom(8).hex()}.partial")
+    with _blamed_on(path):
+        file = partial.open("xb")
+    try:
+        with file:
+            if final.exists():
+                shutil.copymode(final, partial)
+            yield file
+        with _blamed_on(path):
+            partial.replace(final)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of `path` once the block ends without an error.
+
+    A name ending in .gz or .xz is compressed. Pipes, devices and "-" (standard output) are written directly.
+    """
+    with raw_output(path) as file, ExitStack() as stack:
+        if Path(path).suffix == ".gz":
+            file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0)))
+        elif Path(path).suffix == ".xz":
+            file = cast(BinaryIO, stack.enter_context(lzma.LZMAFile(file, "wb", preset=XZ_PRESET)))
+        yield file
+
+
+def _swap_in(new: Path, folder: Path, old: Path, stale: Iterable[str]) -> None:
+    """Move all the old files out before any new one comes in, so that even a kill leaves no mixture of the two."""
+    names = sorted(path.name for path in new.iterdir())
+    for name in names:
+        if (folder / name).is_dir() and not (new / name).is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(folder / name))
+        if (folder / name).is_file():
+            shutil.copymode(folder / name, new / name)
+    leaving = {*names, *(name for name in stale if not (folder / name).is_dir())}
+    moves = [(folder / name, old / name) for name in sorted(leaving) if os.path.lexists(folder / name)]
+    moves += [(new / name, folder / name) for name in names]
+    with ExitStack() as undo:
+        for origin, destination in moves:
+            undo.callback(_move_back, origin, destination)
+            origin.rename(destination)
+        undo.pop_all()
+
+
+def _move_back(origin: Path, destination: Path) -> None:
+    if not os.path.lexists(origin):
+        destination.rename(origin)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def atomic_folder(folder: StrPath, *, replaces: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield an empty folder whose files all move into `folder` once the block ends without an error.
+
+    `folder` is created if need be, on entry, so a bad path fails before the work. Files named in `replaces` belong
+    to an earlier result, and go even if the new one lacks them. Other files are left alone.
+    """
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
+    with ExitStack() as stack:
+        for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
+            stack.callback(_remove_if_empty, missing)
+        with _blamed_on(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            work = Path(stack.enter_context(tempfile.TemporaryDirectory(".partial", ".xlfast-", folder)))
+        (work / "new").mkdir()
+        (work / "old").mkdir()
+        yield work / "new"
+        _swap_in(work / "new", folder, work / "old", replaces)
