@@ -26,14 +26,14 @@ class Normaliser:
     steps: tuple[str, ...] = ()
     statistics: tuple[NDArray[np.float64], ...] = ()
 
-    def apply(self, x: Floats) -> Floats:
-        """Return the normalised rows of `x` (n, d) as a new array: float64 for float64, and otherwise float32."""
-        result = np.empty(x.shape, _working_type(x))
+    def apply(self, x: Floats, out: Floats | None = None) -> Floats:
+        """Return the normalised rows of `x` (n, d), in `out` or a new array: float64 for float64, else float32."""
+        result = np.empty(x.shape, _working_type(x)) if out is None else out
         for_blocks(lambda block: self.apply_block(x[block], result[block]), len(x), block_rows=_block_rows(x))
         return result
 
     def apply_block(self, rows: Floats, out: Floats | None = None) -> Floats:
-        """Do what `apply` does on the calling thread, into `out` if it is given."""
+        """Do what `apply` does on the calling thread."""
         if out is None:
             out = np.empty(rows.shape, _working_type(rows))
         out[...] = rows
@@ -48,6 +48,23 @@ class Normaliser:
             elif step == "centeremb":
                 np.subtract(out, out.mean(axis=1, keepdims=True), out=out)
         return out
+
+    def approximate_inverse(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return `scale` and `offset` (d) such that `apply(x) * scale + offset` is near `x`.
+
+        Each "unit" is undone with the median length that rows of `x` had there, and "centeremb" not at all.
+        """
+        scale, offset = np.ones(x.shape[1]), np.zeros(x.shape[1])
+        used = 0
+        for position, step in enumerate(self.steps):
+            if step == "unit":
+                scale = scale * np.median(_row_lengths(Normaliser(self.steps[:position], self.statistics).apply(x)))
+            elif step == "center":
+                offset = offset + scale * self.statistics[used]
+            elif step == "unitdim":
+                scale = scale * self.statistics[used]
+            used += step in FITTED_STEPS
+        return scale, offset
 
 
 def normalise(x: Floats, steps: Sequence[str]) -> Floats:
