@@ -15,8 +15,9 @@ static_assert(std::endian::native == std::endian::little);
 
 // parse_value may read this far past the end of its field.
 constexpr int kReadSlack = 24;
-// print_value writes no more than this; "-1.23457e-38" is its longest text.
-constexpr int kMaxPrinted = 14;
+// The most that print_value or print_shortest writes ("-1.23456789e-38"), and the most that print_fixed does.
+constexpr int kMaxPrinted = 15;
+constexpr int kMaxPrintedFixed = 46;
 
 namespace detail {
 
@@ -52,6 +53,12 @@ inline constexpr auto kTriples = [] {
 // From kDecadeStart[i] on, a value rounds at six digits to 10^(i - 4) or more.
 inline constexpr double kDecadeStart[] = {0.9999995e-4, 0.9999995e-3, 0.9999995e-2, 0.9999995e-1, 0.9999995, 9.999995};
 inline constexpr double kDecadeScale[] = {1e9, 1e8, 1e7, 1e6, 1e5};
+
+// The six digit values of `scaled` rounded to even, the first in the lowest byte. Adding 2^52 does the rounding.
+inline uint64_t six_digits(double scaled) {
+  const auto rounded = static_cast<uint32_t>(std::bit_cast<uint64_t>(scaled + 0x1p52));
+  return kTriples[rounded / 1000] | uint64_t{kTriples[rounded % 1000]} << 24;
+}
 
 // The decade of the least value with each binary exponent; the others lie in it or in the next.
 inline constexpr auto kLowerDecade = [] {
@@ -113,9 +120,7 @@ inline char* print_value(char* out, float value) {
   }
   int decade = kLowerDecade[bits >> 23 & 0xFF];
   decade += size >= kDecadeStart[decade + 1];
-  // The product is exact in a double, and adding 2^52 rounds it to even in the low bits.
-  const auto rounded = static_cast<uint32_t>(std::bit_cast<uint64_t>(size * kDecadeScale[decade] + 0x1p52));
-  const uint64_t digits = kTriples[rounded / 1000] | uint64_t{kTriples[rounded % 1000]} << 24;
+  const uint64_t digits = six_digits(size * kDecadeScale[decade]);  // The product is exact in a double.
   const uint64_t text = digits | kZeros;
 
   *out = '-';
@@ -129,5 +134,22 @@ inline char* print_value(char* out, float value) {
   const int length = first_digit + 8 - std::countl_zero(digits | 1) / 8;
   return out + length - (length == 2);
 }
+
+// Writes `value` as printf's "%.5f" does.
+inline char* print_fixed(char* out, float value) {
+  using namespace detail;
+  const double size = std::abs(value);
+  if (!(size < kDecadeStart[5]))
+    return std::to_chars(out, out + kMaxPrintedFixed, value, std::chars_format::fixed, 5).ptr;
+  const uint64_t digits = six_digits(size * 1e5) | kZeros;
+  const uint64_t text = (digits & 0xFF) | '.' << 8 | digits >> 8 << 16;
+  *out = '-';
+  out += std::signbit(value);
+  std::memcpy(out, &text, 8);
+  return out + 7;
+}
+
+// Writes the shortest text that reads back as `value`.
+inline char* print_shortest(char* out, float value) { return std::to_chars(out, out + kMaxPrinted, value).ptr; }
 
 }  // namespace xlfast::vectors

@@ -110,6 +110,21 @@ bool needs_tab(std::string_view word) {
   return is_blank(word.back()) || has_number_after_first_field(word);
 }
 
+// Writes each value and a space.
+template <char* (*print)(char*, float)>
+char* print_values(const float* values, int64_t count, char* out) {
+  for (int64_t i = 0; i < count; ++i) {
+    out = print(out, values[i]);
+    *out++ = ' ';
+  }
+  return out;
+}
+
+auto printer(Notation notation) {
+  if (notation == Notation::kFiveDecimals) return print_values<print_fixed>;
+  return notation == Notation::kShortest ? print_values<print_shortest> : print_values<print_value>;
+}
+
 }  // namespace
 
 int64_t max_rows(std::string_view text, int64_t width) {
@@ -145,19 +160,19 @@ ParsedRows parse_rows(std::string_view text, int64_t width, float* values) {
 
 bool is_writable(std::string_view word) { return word.find('\t') == kNone || !needs_tab(word); }
 
-int64_t max_printed(std::string_view words, int64_t rows, int64_t width) {
-  return words.size() + rows * (width * (kMaxPrinted + 1) + 1);
+int64_t max_printed(std::string_view words, int64_t rows, int64_t width, Notation notation) {
+  const int longest = notation == Notation::kFiveDecimals ? kMaxPrintedFixed : kMaxPrinted;
+  return words.size() + rows * (width * (longest + 1) + 1);
 }
 
-char* print_rows(std::string_view words, const float* values, int64_t rows, int64_t width, char* out) {
+char* print_rows(std::string_view words, const float* values, int64_t rows, int64_t width, Notation notation,
+                 char* out) {
+  const auto print = printer(notation);
   for (int64_t row = 0; row < rows; ++row) {
     const std::string_view word = take_word(words);
     out = std::copy(word.begin(), word.end(), out);
     *out++ = needs_tab(word) ? '\t' : ' ';
-    for (int64_t i = 0; i < width; ++i) {
-      out = print_value(out, *values++);
-      *out++ = ' ';
-    }
+    out = print(values + row * width, width, out);
     out[-1] = '\n';
   }
   return out;

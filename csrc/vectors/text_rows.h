@@ -29,11 +29,14 @@ ParsedRows parse_rows(std::string_view text, int64_t width, float* values);
 // Whether a row with this word, which holds no newline, reads back as the same word.
 bool is_writable(std::string_view word);
 
+enum class Notation { kSixDigits, kFiveDecimals, kShortest };
+
 // An upper bound on what print_rows writes.
-int64_t max_printed(std::string_view words, int64_t rows, int64_t width);
+int64_t max_printed(std::string_view words, int64_t rows, int64_t width, Notation notation);
 
 // Writes a line for each of `rows` newline-terminated words, and returns the end of the text.
-char* print_rows(std::string_view words, const float* values, int64_t rows, int64_t width, char* out);
+char* print_rows(std::string_view words, const float* values, int64_t rows, int64_t width, Notation notation,
+                 char* out);
 
 // Removes the first newline-terminated word from `words` and returns it.
 inline std::string_view take_word(std::string_view& words) {

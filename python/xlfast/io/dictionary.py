@@ -3,20 +3,27 @@
 import math
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfast.errors import FormatError, InputError
+from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io.embeddings import Embeddings
 from xlfast.io.formats.table import quoted
-from xlfast.io.inputs import StrPath, input_name, read_lines
+from xlfast.io.inputs import StrPath, codec_name, input_name, read_lines
+from xlfast.io.outputs import atomic_output
 
 Vocabulary = Embeddings | Mapping[str, int]
 
 _SHOWN_WORDS = 3
+# A spreadsheet takes a cell that starts so for a formula or a quotation, unless an apostrophe comes first.
+# The same mark keeps a word that starts with a BOM whole.
+_FORMULA = re.compile(r"""\A('*[=+\-@"\ufeff])""")
+_GUARDED = re.compile(r"""\A'('*[=+\-@"\ufeff])""")
+_SEPARATOR = re.compile(r"[\t\r\n\0]")
 
 
 def _unknown(words: list[str], side: str) -> str:
@@ -84,7 +91,8 @@ def _entry(line: str) -> tuple[str, str, float | None]:
         except ValueError:
             score = math.nan
         if math.isfinite(score):
-            return fields[0], fields[1], score  # A program wrote these, so spaces belong to the words.
+            # A program wrote this line, so spaces belong to the words.
+            return _GUARDED.sub(r"\1", fields[0]), _GUARDED.sub(r"\1", fields[1]), score
     line = line.strip(" \t")
     tabbed = "\t" in line
     fields = [field.strip(" ") for field in re.split("\t+" if tabbed else " +", line)]
@@ -129,3 +137,26 @@ def read_dictionary(source: DictionarySource, *, encoding: str = "utf-8") -> Dic
     if not pairs:
         raise InputError("the dictionary is empty")
     return Dictionary(pairs, [None] * len(pairs))
+
+
+def write_dictionary(entries: Iterable[tuple[str, str, float]], path: StrPath, *, encoding: str = "utf-8") -> None:
+    """Write `source<TAB>target<TAB>score` lines atomically, so that `read_dictionary` gives the same words back.
+
+    A word that a spreadsheet would run as a formula gets an apostrophe in front. A pair with a tab or a line break
+    in a word is left out, with a warning.
+    """
+    lines, left_out = [], []
+    for source, target, score in entries:
+        if _SEPARATOR.search(source + target):
+            left_out.append(f"{quoted(source)} and {quoted(target)}")
+        else:
+            lines.append(f"{_guarded(source)}\t{_guarded(target)}\t{score:.4f}\n")
+    if left_out:
+        message = f"{len(left_out)} pairs with a tab or line break in a word were not written, first {left_out[0]}"
+        warnings.warn(message, XlfastWarning, stacklevel=2)
+    with atomic_output(path) as file:
+        file.write("".join(lines).encode(codec_name(encoding), "surrogateescape"))
+
+
+def _guarded(word: str) -> str:
+    return "'" + word if _FORMULA.match(word) else word

@@ -36,7 +36,7 @@ class Embeddings:
         return Embeddings(self.words[:count], self.vectors[:count])
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.vectors)
 
     def __contains__(self, word: object) -> bool:
         return word in self.index

@@ -5,10 +5,13 @@ import codecs
 import gzip
 import io
 import lzma
+import mmap
 import os
 import re
+import shutil
 import stat
 import sys
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -77,6 +80,16 @@ def file_size(file: BinaryIO) -> int | None:
     except io.UnsupportedOperation:
         return None
     return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def map_file(file: BinaryIO) -> mmap.mmap:
+    """Map the rest of a stream into memory, through a temporary file if need be. Changes stay in memory."""
+    if file_size(file) is not None and file.tell() == 0:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        return map_file(copy)
 
 
 @contextmanager

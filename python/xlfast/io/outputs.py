@@ -74,6 +74,13 @@ def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
         yield file
 
 
+def compressed(piece: bytes | memoryview, path: StrPath) -> bytes | memoryview:
+    """Compress one piece of a `raw_output` as its name asks. Threads can each compress their own pieces."""
+    if Path(path).suffix == ".gz":
+        return gzip.compress(piece, GZIP_LEVEL, mtime=0)
+    return lzma.compress(piece, preset=XZ_PRESET) if Path(path).suffix == ".xz" else piece
+
+
 def _swap_in(new: Path, folder: Path, old: Path, stale: Iterable[str]) -> None:
     """Move all the old files out before any new one comes in, so that even a kill leaves no mixture of the two."""
     names = sorted(path.name for path in new.iterdir())

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
 from itertools import compress
 from pathlib import Path
 
@@ -12,23 +11,14 @@ import numpy as np
 from xlfast import _vectors
 from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io.embeddings import Embeddings
-from xlfast.io.formats import text
+from xlfast.io.formats.detect import open_table
 from xlfast.io.formats.table import Rows, Table, quoted
-from xlfast.io.inputs import StrPath, codec_name, input_name, open_input
+from xlfast.io.inputs import StrPath, input_name
 from xlfast.progress import stage
 
 STREAM_BYTES = 1 << 23
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
-
-
-@contextmanager
-def _open_table(path: StrPath, encoding: str) -> Iterator[Table]:
-    encoding = codec_name(encoding)
-    with open_input(path) as file:
-        table = text.read(file, input_name(path), encoding)
-        with closing(table.blocks):
-            yield table
 
 
 class _Cleaner:
@@ -70,7 +60,7 @@ class _Cleaner:
         ]
 
 
-def _clean_blocks(
+def clean_blocks(
     table: Table, name: str, limit: int | None, encoding: str, quiet: bool
 ) -> Generator[Embeddings, None, None]:
     cleaner = _Cleaner(table, name, encoding)
@@ -116,18 +106,21 @@ def _check_limit(limit: int | None) -> None:
 def load(path: StrPath, *, limit: int | None = None, encoding: str = "utf-8", quiet: bool = False) -> Embeddings:
     """Read the first `limit` distinct words (all for None) of a vector file, whose format is told by its content.
 
+    `path` may also be "-" for standard input, a model's folder, or "hf:NAME" for a model on the Hugging Face hub.
     A repeated word keeps its first vector. Oddities get one `XlfastWarning` of each kind unless `quiet`; a file
     that cannot be read raises a `FormatError` that names the line.
     """
     _check_limit(limit)
     name = input_name(path)
-    with _open_table(path, encoding) as table:
+    with open_table(path, encoding) as table:
+        if table.mapped:
+            return table.mapped.head(limit)
         capacity = table.expected + table.expected // 8
         total = min(filter(None, [limit, table.declared]), default=None)
         with stage(f"Reading {Path(name).name}", total=total, unit="word") as advance:
 
             def counted() -> Iterator[Embeddings]:
-                for block in _clean_blocks(table, name, limit, encoding, quiet):
+                for block in clean_blocks(table, name, limit, encoding, quiet):
                     advance(len(block))
                     yield block
 
@@ -142,8 +135,8 @@ def stream(
     Only the words' text stays in memory, to find repeats. Warnings come after the last block.
     """
     _check_limit(limit)
-    with _open_table(path, encoding) as table:
-        blocks = _clean_blocks(table, input_name(path), limit, encoding, quiet)
+    with open_table(path, encoding) as table:
+        blocks = clean_blocks(table, input_name(path), limit, encoding, quiet)
         # A word's string weighs about as much as 16 values.
         rows = STREAM_BYTES // (4 * (table.width + 16))
         while block := _gather(blocks, table.width, rows + rows // 2, rows):

@@ -19,6 +19,7 @@ from xlfast.io.inputs import MAX_LINE, file_size
 from xlfast.io.pipeline import map_ahead
 
 HEADER = re.compile(rb"[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
+NOTATIONS = ("%.6g", "%.5f", "exact")  # in the order of the extension's Notation
 
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _FIELD = re.compile(rb"[^ \t]+")
@@ -82,14 +83,17 @@ def _chunks(file: Any, start: bytes) -> Iterator[_Chunk]:
         yield _Chunk(buffer, size + len(tail))
 
 
-def _value_count(line: bytes) -> int:
-    """Count the numbers that end a line, leaving one field for the word."""
-    return sum(1 for _ in takewhile(_NUMBER.fullmatch, reversed(_FIELD.findall(line.rstrip(b" \t\r\n"))[1:])))
+def value_count(line: bytes) -> int:
+    """Count the numbers that end a line, leaving the word one field, or all before a lone tab."""
+    line = line.rstrip(b" \t\r\n")
+    after_word = line.partition(b"\t") if line.count(b"\t") == 1 else line.replace(b"\t", b" ").partition(b" ")
+    values = _FIELD.findall(after_word[2])
+    return sum(1 for _ in takewhile(_NUMBER.fullmatch, reversed(values)))
 
 
 def _usual_value_count(text: bytes | memoryview) -> int:
     lines = islice(filter(bytes.strip, io.BytesIO(text)), _SAMPLED_LINES)
-    return Counter(map(_value_count, lines)).most_common(1)[0][0]
+    return Counter(map(value_count, lines)).most_common(1)[0][0]
 
 
 def _fault(line: bytes, width: int) -> str:
@@ -169,9 +173,9 @@ def read(file: BinaryIO, name: str, encoding: str) -> Table:
     return Table(width, blocks, declared, expected, "line")
 
 
-def encode_rows(words: bytes, vectors: NDArray[np.float32]) -> memoryview:
+def encode_rows(words: bytes, vectors: NDArray[np.float32], numbers: str) -> memoryview:
     if b"\t" in words:
         for word in words.split(b"\n"):
             if not _vectors.is_writable(word):
-                raise InputError(f"the word {quoted(word)} would not read back from a text file, because of its tab")
-    return _vectors.print_text(words, vectors)
+                raise InputError(f"the word {quoted(word)} would not read back, because of its tab")
+    return _vectors.print_text(words, vectors, NOTATIONS.index(numbers))
