@@ -24,4 +24,5 @@ function(xlfast_extension area)
   install(TARGETS _${area} DESTINATION xlfast)
 endfunction()
 
-xlfast_extension(vectors csrc/vectors/ngrams.cpp csrc/vectors/seen_words.cpp csrc/vectors/text_rows.cpp)
+xlfast_extension(vectors csrc/vectors/decimal_avx2.cpp csrc/vectors/ngrams.cpp
+                 csrc/vectors/seen_words.cpp csrc/vectors/text_rows.cpp)

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "vectors/decimal.h"
+#include "vectors/decimal_avx2.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -57,8 +58,11 @@ std::optional<std::string_view> parse_plain_row(std::string_view line, int64_t w
   const std::string_view word = line.substr(0, spaces[0]);
   if (word.find('\t') != kNone) return std::nullopt;
   spaces[width] = line.size();
-  for (int64_t i = 0; i < width; ++i) {
-    if (!parse_value(line.data() + spaces[i] + 1, line.data() + spaces[i + 1], values[i])) return std::nullopt;
+  for (int64_t i = 0; i < width;) {
+    i += parse_groups(line.data(), spaces + i, width - i, values + i);
+    for (const int64_t end = std::min(i + kGroup, width); i < end; ++i) {
+      if (!parse_value(line.data() + spaces[i] + 1, line.data() + spaces[i + 1], values[i])) return std::nullopt;
+    }
   }
   return word;
 }
@@ -120,9 +124,17 @@ char* print_values(const float* values, int64_t count, char* out) {
   return out;
 }
 
+char* print_six_digits(const float* values, int64_t count, char* out) {
+  for (int64_t i = 0; i < count; i += kGroup) {
+    i += print_groups(values + i, count - i, out);
+    out = print_values<print_value>(values + i, std::min<int64_t>(kGroup, count - i), out);
+  }
+  return out;
+}
+
 auto printer(Notation notation) {
   if (notation == Notation::kFiveDecimals) return print_values<print_fixed>;
-  return notation == Notation::kShortest ? print_values<print_shortest> : print_values<print_value>;
+  return notation == Notation::kShortest ? print_values<print_shortest> : print_six_digits;
 }
 
 }  // namespace

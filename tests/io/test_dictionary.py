@@ -15,6 +15,7 @@ ENGLISH, FRENCH = {"cat": 0, "dog": 1}, {"chien": 0, "chat": 1}
         b"\xef\xbb\xbfcat chat\r\ndog chien\r\n",
         b" cat   chat \ndog \t\t chien\t",
         b"cat\tchat\t0.5\ndog\tchien\t-1e-3\n",
+        b'"cat"\t"chat"\r"dog"\t"chien"\r',
         gzip.compress(b"cat chat\ndog chien"),
     ],
 )

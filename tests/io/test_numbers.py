@@ -13,10 +13,12 @@ def awkward_values():
     rng = np.random.default_rng(0)
     any_bits = rng.integers(0, 2**32, 20_000, np.uint32).view(np.float32)
     usual = (rng.standard_normal(100_000) * 10.0 ** rng.integers(-5, 2, 100_000)).astype(np.float32)
+    small = np.float32(rng.standard_normal(40_000) * 10.0 ** rng.integers(-2, 1, 40_000))
+    small[::3] = small[::3].round(3)
     edges = np.float32([m * 10.0**e for e in range(-6, 8) for m in (1, 0.9999995, 0.5)])
     near_edges = (edges.view(np.int32)[:, None] + np.arange(-20, 20, dtype=np.int32)).view(np.float32).ravel()
     ties = np.arange(1, 4096, dtype=np.float32) / 512
-    values = np.concatenate([np.float32([0, -0.0]), any_bits[np.isfinite(any_bits)], near_edges, ties, usual])
+    values = np.concatenate([np.float32([0, -0.0]), any_bits[np.isfinite(any_bits)], near_edges, ties, usual, small])
     return values[: len(values) // 101 * 101].reshape(-1, 101)
 
 

@@ -23,6 +23,7 @@ _SHOWN_WORDS = 3
 # The same mark keeps a word that starts with a BOM whole.
 _FORMULA = re.compile(r"""\A('*[=+\-@"\ufeff])""")
 _GUARDED = re.compile(r"""\A'('*[=+\-@"\ufeff])""")
+_QUOTED = re.compile(r'".+"')
 _SEPARATOR = re.compile(r"[\t\r\n\0]")
 
 
@@ -97,6 +98,8 @@ def _entry(line: str) -> tuple[str, str, float | None]:
     tabbed = "\t" in line
     fields = [field.strip(" ") for field in re.split("\t+" if tabbed else " +", line)]
     if len(fields) == 2:
+        if tabbed and all(map(_QUOTED.fullmatch, fields)):  # as a spreadsheet may save them
+            fields = [field[1:-1].replace('""', '"') for field in fields]
         return fields[0], fields[1], None
     if tabbed and len(fields) == 3:
         raise ValueError(f"the third field must be a score, not {quoted(fields[2])}")
@@ -106,7 +109,7 @@ def _entry(line: str) -> tuple[str, str, float | None]:
 
 def _read_file(path: StrPath, encoding: str) -> Dictionary:
     dictionary = Dictionary([], [], input_name(path))
-    for number, line in read_lines(path, encoding=encoding):
+    for number, line in read_lines(path, encoding=encoding, cr_ends_line=True):
         if line.strip(" \t"):
             try:
                 source, target, score = _entry(line)

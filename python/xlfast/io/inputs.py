@@ -114,14 +114,14 @@ def codec_name(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def read_lines(path: StrPath, *, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def read_lines(path: StrPath, *, encoding: str = "utf-8", cr_ends_line: bool = False) -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text without a BOM or line end.
 
     Undecodable bytes become lone surrogates, as in the words of a vector file, so the two still match.
     """
     name, number = input_name(path), 0
     with open_input(path) as file:
-        text = io.TextIOWrapper(file, codec_name(encoding), "surrogateescape", newline="\n")
+        text = io.TextIOWrapper(file, codec_name(encoding), "surrogateescape", newline=None if cr_ends_line else "\n")
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:

@@ -17,9 +17,8 @@ from xlfast.io.reading import clean_blocks
 
 def read_words(path: StrPath, *, encoding: str = "utf-8") -> list[str]:
     """Read a list of distinct words, one on each line."""
-    words = [
-        word for word in dict.fromkeys(line.strip(" \t") for _, line in read_lines(path, encoding=encoding)) if word
-    ]
+    lines = (line.strip(" \t") for _, line in read_lines(path, encoding=encoding, cr_ends_line=True))
+    words = list(dict.fromkeys(filter(None, lines)))
     if not words:
         raise InputError(f"{input_name(path)}: the word list is empty")
     return words
