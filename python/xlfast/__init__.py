@@ -11,6 +11,7 @@ _EXPORTS = {
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
     "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
     "xlfast.progress": ("show_progress",),
+    "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)
@@ -27,6 +28,14 @@ if TYPE_CHECKING:
     from xlfast.io import read_dictionary as read_dictionary
     from xlfast.io import save as save
     from xlfast.progress import show_progress as show_progress
+    from xlfast.search import Induction as Induction
+    from xlfast.search import Neighbours as Neighbours
+    from xlfast.search import csls as csls
+    from xlfast.search import induce as induce
+    from xlfast.search import logsumexp as logsumexp
+    from xlfast.search import similarity_init as similarity_init
+    from xlfast.search import topk as topk
+    from xlfast.search import topk_both as topk_both
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from xlfast._kernels import Engine, kernel_names
 from xlfast.errors import DeviceError, InputError
 
 MAX_THREADS = 1024
@@ -29,6 +30,8 @@ def using(*, threads: int | None = None, kernel: str | None = None) -> Iterator[
     """
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads must be between 1 and {MAX_THREADS}, not {threads}")
+    if kernel is not None and kernel not in kernel_names():
+        raise DeviceError(f"this CPU cannot run a micro-kernel named {kernel!r}; it has {', '.join(kernel_names())}")
     outer = _choice.get()
     token = _choice.set(_Choice(threads or outer.threads, kernel or outer.kernel))
     try:
@@ -50,3 +53,14 @@ def resolve_device(device: str) -> str:
     if re.fullmatch(r"cuda(:\d+)?", device):
         raise DeviceError(f"device {device!r} needs a GPU build, and this build of xlfast has no CUDA back end")
     raise InputError(f"unknown device {device!r}; choose auto, cpu, cuda or cuda:N")
+
+
+def kernel_name() -> str:
+    """Return the CPU micro-kernel to use: as set by `using`, or else the fastest that this CPU can run."""
+    return _choice.get().kernel or kernel_names()[0]
+
+
+def engine(device: str = "auto") -> Engine:
+    """Return the search kernels for `device`, under the current settings."""
+    resolve_device(device)
+    return Engine(kernel_name(), thread_count())
