@@ -18,4 +18,3 @@ xlfast_extension(vectors csrc/vectors/decimal_avx2.cpp csrc/vectors/ngrams.cpp
                  csrc/vectors/seen_words.cpp csrc/vectors/text_rows.cpp)
 xlfast_extension(kernels)
 target_link_libraries(_kernels PRIVATE xlfast_search)
-xlfast_extension(vectors csrc/vectors/seen_words.cpp csrc/vectors/text_rows.cpp)
