@@ -18,3 +18,4 @@ xlfast_extension(vectors csrc/vectors/decimal_avx2.cpp csrc/vectors/ngrams.cpp
                  csrc/vectors/seen_words.cpp csrc/vectors/text_rows.cpp)
 xlfast_extension(kernels)
 target_link_libraries(_kernels PRIVATE xlfast_search)
+xlfast_extension(subwords csrc/subwords/apply.cpp csrc/subwords/learn.cpp csrc/subwords/phrase_skipgram.cpp)
