@@ -8,6 +8,14 @@ __version__ = "0.1.0"
 # Public names load on first use, so that `xlfast --help` does not wait for NumPy.
 _EXPORTS = {
     "xlfast.backends": ("using",),
+    "xlfast.corpus.cleaning": ("Limits",),
+    "xlfast.corpus.phrases": ("frequent_phrases", "merge_phrases"),
+    "xlfast.corpus.preparation": ("prepare", "prepare_parallel"),
+    "xlfast.corpus.restoration": ("restore",),
+    "xlfast.corpus.subwords": ("Segmenter", "apply_subwords", "learn_subwords", "undo_subwords"),
+    "xlfast.corpus.vocabulary": ("count_words",),
+    "xlfast.embedding.phrases": ("average_phrases", "embed_phrases"),
+    "xlfast.embedding.words": ("embed", "embed_joint"),
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
     "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
     "xlfast.progress": ("show_progress",),
@@ -18,6 +26,21 @@ __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
     from xlfast.backends import using as using
+    from xlfast.corpus.cleaning import Limits as Limits
+    from xlfast.corpus.phrases import frequent_phrases as frequent_phrases
+    from xlfast.corpus.phrases import merge_phrases as merge_phrases
+    from xlfast.corpus.preparation import prepare as prepare
+    from xlfast.corpus.preparation import prepare_parallel as prepare_parallel
+    from xlfast.corpus.restoration import restore as restore
+    from xlfast.corpus.subwords import Segmenter as Segmenter
+    from xlfast.corpus.subwords import apply_subwords as apply_subwords
+    from xlfast.corpus.subwords import learn_subwords as learn_subwords
+    from xlfast.corpus.subwords import undo_subwords as undo_subwords
+    from xlfast.corpus.vocabulary import count_words as count_words
+    from xlfast.embedding.phrases import average_phrases as average_phrases
+    from xlfast.embedding.phrases import embed_phrases as embed_phrases
+    from xlfast.embedding.words import embed as embed
+    from xlfast.embedding.words import embed_joint as embed_joint
     from xlfast.errors import DeviceError as DeviceError
     from xlfast.errors import FormatError as FormatError
     from xlfast.errors import InputError as InputError

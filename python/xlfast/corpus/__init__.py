@@ -1,0 +1,1 @@
+"""Text corpora: tokenising, casing, cleaning, subwords and phrases."""

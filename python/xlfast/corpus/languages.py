@@ -1,0 +1,35 @@
+"""Language codes: checking one, or reading it from a file's name."""
+
+import re
+import warnings
+from pathlib import Path
+
+from xlfast.errors import InputError, XlfastWarning
+from xlfast.io import StrPath, input_name
+
+# The languages for which Moses has rules or abbreviations.
+_MOSES_LANGUAGES = re.compile(
+    "as|bn|ca|cs|de|el|en|es|et|fi|fr|ga|gu|hi|hu|is|it|ja|kn|ko|lt|lv|ml|mni|mr|nl|or|pa|pl|pt|ro|ru|sk|sl|sv|ta|te"
+    "|tdt|yue|zh"
+)
+UNDETERMINED = "und"
+
+
+def language_code(lang: str) -> str:
+    """Return `fr` for `fr`, `FR` or `fr-CA`."""
+    code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", lang.lower())
+    if not code:
+        raise InputError(f"the language must be a code such as fr or en, not {lang!r}")
+    return code[1]
+
+
+def language_of(path: StrPath, lang: str | None) -> str:
+    """Return the code `lang`, or else the one in a name such as `mono.fr`, `fr.txt` or `news.fr.gz`."""
+    if lang is not None:
+        return language_code(lang)
+    codes = list(filter(_MOSES_LANGUAGES.fullmatch, Path(path).name.lower().split(".")))
+    if codes:
+        return codes[-1]
+    message = f"{input_name(path)}: no language is named, so apostrophes are split off and abbreviations are English"
+    warnings.warn(message, XlfastWarning, stacklevel=3)
+    return UNDETERMINED

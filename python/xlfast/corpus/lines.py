@@ -1,0 +1,105 @@
+"""Corpora as streams of blocks. A block is whole lines of UTF-8, each ending with one line feed."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from xlfast.errors import FormatError, InputError
+from xlfast.io import StrPath, atomic_output, input_name, open_input
+from xlfast.io.inputs import codec_name, file_size
+from xlfast.progress import stage
+
+BLOCK_BYTES = 1 << 20
+MAX_LINE_BYTES = 1 << 28
+
+Sources = StrPath | Iterable[StrPath]
+Blocks = Generator[bytes, None, None]
+
+
+def as_paths(sources: Sources) -> list[StrPath]:
+    """Return one path, or several, as a list."""
+    paths = [sources] if isinstance(sources, str) or not isinstance(sources, Iterable) else list(sources)
+    if not paths:
+        raise InputError("no text file was given")
+    if paths.count("-") > 1:
+        raise InputError("standard input can be read only once")
+    return paths
+
+
+def check_outputs(sources: Sequence[StrPath], outputs: Sequence[StrPath | None]) -> None:
+    """Refuse an output that would replace an input or another output."""
+    taken = {os.path.realpath(path) for path in sources if path != "-"}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise InputError(f"{path} is named twice; each output needs a path that no input or other output has")
+        taken.add(os.path.realpath(path))
+
+
+def _utf8_chunks(file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
+    if encoding == "utf-8":
+        while chunk := file.read(size):
+            yield chunk + file.readline(MAX_LINE_BYTES)
+        return
+    text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="\n")
+    try:
+        while characters := text.read(size):
+            yield (characters + text.readline(MAX_LINE_BYTES)).encode("utf-8", "surrogatepass")
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def _first_fault(chunk: bytes, encoding: str, at_start: bool) -> tuple[int, str] | None:
+    """Return the offset and the cause of the first thing in `chunk` that is not lines of text."""
+    try:
+        chunk.decode()
+    except UnicodeDecodeError as error:
+        return error.start, f"not {encoding} text; name the file's encoding with --encoding"
+    if at_start and b"\0" in chunk.partition(b"\n")[0]:
+        return 0, f"not {encoding} text; if it is UTF-16, name that encoding"
+    if at_start and b"\r" in chunk.rstrip() and b"\n" not in chunk.rstrip():
+        return 0, "the lines end with a carriage return alone; convert them to line feeds"
+    if len(chunk) > MAX_LINE_BYTES and not chunk.endswith(b"\n"):
+        return len(chunk), f"longer than the limit of {MAX_LINE_BYTES >> 20} MB"
+    return None
+
+
+def read_blocks(path: StrPath, label: str, *, encoding: str = "utf-8", size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """Yield a text in blocks of about `size` bytes, under a progress bar. Only a line feed ends a line.
+
+    A byte order mark and the CR of a CRLF are dropped, and a last line gets its line feed.
+    """
+    name, encoding, lines = input_name(path), codec_name(encoding), 0
+    with open_input(path) as file, stage(f"{label} {Path(name).name}", total=file_size(file), unit="B") as advance:
+        try:
+            for chunk in _utf8_chunks(file, encoding, size):
+                if fault := _first_fault(chunk, encoding, lines == 0):
+                    line = lines + chunk.count(b"\n", 0, fault[0]) + 1
+                    raise FormatError(f"{name}, line {line}: {fault[1]}")
+                block = chunk.removeprefix(codecs.BOM_UTF8) if lines == 0 else chunk
+                if block and not block.endswith(b"\n"):
+                    block += b"\n"
+                if b"\r" in block:
+                    block = re.sub(rb"\r\r?\n", b"\n", block)
+                lines += block.count(b"\n")
+                yield block
+                advance(len(chunk))
+        except UnicodeError as error:
+            raise FormatError(f"{name}, line {lines + 1} or later: not {encoding} text ({error})") from None
+
+
+def write_blocks(blocks: Iterable[bytes], path: StrPath) -> None:
+    with atomic_output(path) as file:
+        file.writelines(blocks)
+
+
+def lines_of(block: bytes) -> list[str]:
+    return block.decode().split("\n")[:-1]
+
+
+def block_of(lines: Iterable[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode()

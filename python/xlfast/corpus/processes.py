@@ -1,0 +1,57 @@
+"""Worker processes, for work that holds the GIL or that cannot be interrupted."""
+
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from xlfast.backends import thread_count
+from xlfast.corpus.extra import require
+from xlfast.corpus.lines import Blocks
+from xlfast.io.pipeline import MAX_WORKERS, map_ahead
+
+Result = TypeVar("Result")
+
+# An idle worker leaves after this long, so that none outlives a killed parent. The pool replaces it on demand.
+_IDLE_SECONDS = 60
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Any]:
+    # Unlike multiprocessing, loky neither forks a threaded process nor runs the caller's script again.
+    pool = require("loky").ProcessPoolExecutor(
+        workers,
+        timeout=_IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env={"OPENBLAS_NUM_THREADS": "1"},
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def map_in_processes(work: Callable[[bytes], bytes], blocks: Iterable[bytes]) -> Blocks:
+    """Yield `work(block)` in order, with a few blocks in memory. A short input is not worth starting processes for."""
+    blocks = iter(blocks)
+    first = list(islice(blocks, 2))
+    workers = min(thread_count(), MAX_WORKERS)
+    if workers == 1 or len(first) < 2:
+        yield from map(work, chain(first, blocks))
+        return
+    with _pool(workers) as pool:
+        # Each block is submitted as it is drawn, so a worker finds its next one waiting.
+        futures = (pool.submit(work, block) for block in chain(first, blocks))
+        yield from map_ahead(lambda future: future.result(), futures)
+
+
+def run_in_process(work: Callable[[], Result], meanwhile: Callable[[], object] = lambda: None) -> Result:
+    """Return `work()`, run where Ctrl-C can stop it at once. `meanwhile` is called here twice a second."""
+    with _pool(1) as pool:
+        future: Future[Result] = pool.submit(work)
+        while wait([future], timeout=0.5).not_done:
+            meanwhile()
+        return future.result()

@@ -1,0 +1,1 @@
+"""Training word and phrase vectors on tokenised text."""

@@ -1,0 +1,90 @@
+"""Stages of a long job that run again only if their settings, inputs or outputs have changed."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from xlfast.errors import FormatError
+from xlfast.io import atomic_output
+
+RECORD_VERSION = 1
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {"version": RECORD_VERSION, "stages": {}}
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    if not (isinstance(record, dict) and record.get("version") == RECORD_VERSION and "stages" in record):
+        raise FormatError(f"{path}: not a record of stages in version {RECORD_VERSION}; choose another output folder")
+    return record
+
+
+class Stages:
+    """Keeps a JSON record of finished stages. Files are compared by content, so a folder may be moved or copied.
+
+    `report(name, ran)` is called after each stage.
+    """
+
+    def __init__(self, record: Path, report: Callable[[str, bool], object]) -> None:
+        self._path = record
+        self._record = _read_record(record)
+        self._report = report
+        self._digests: dict[Path, str] = {}
+
+    def _contents(self, paths: Sequence[Path]) -> list[str | None]:
+        for path in paths:
+            if path not in self._digests and path.is_file():
+                self._digests[path] = _digest(path)
+        return [self._digests.get(path) for path in paths]
+
+    def _save(self) -> None:
+        with atomic_output(self._path) as file:
+            file.write(json.dumps(self._record, indent=2).encode() + b"\n")
+
+    def _recipe(self, inputs: Sequence[Path], settings: Mapping[str, object]) -> dict[str, Any]:
+        return {"settings": json.loads(json.dumps(settings)), "inputs": self._contents(inputs)}
+
+    def was_started(self, name: str, inputs: Sequence[Path], settings: Mapping[str, object]) -> bool:
+        """Say whether the last attempt at this stage had these inputs and settings."""
+        return bool(self._record["stages"].get(name, {}).get("recipe") == self._recipe(inputs, settings))
+
+    def run(
+        self,
+        name: str,
+        work: Callable[[], object],
+        *,
+        inputs: Sequence[Path],
+        settings: Mapping[str, object],
+        outputs: Sequence[Path],
+    ) -> None:
+        """Call `work`, unless `outputs` are what it wrote before from the same `inputs` and `settings`."""
+        recipe = self._recipe(inputs, settings)
+        is_due = self._record["stages"].get(name) != {"recipe": recipe, "outputs": self._contents(outputs)}
+        if is_due:
+            self._record.pop("result", None)
+            self._record["stages"][name] = {"recipe": recipe}
+            self._save()
+            work()
+            for path in outputs:
+                self._digests.pop(path, None)
+            self._record["stages"][name]["outputs"] = self._contents(outputs)
+            self._save()
+        self._report(name, is_due)
+
+    def finish(self, result: Mapping[str, object]) -> None:
+        """Record what the job made. The record holds a `result` only while all its files belong to one run."""
+        self._record["result"] = result
+        self._save()
