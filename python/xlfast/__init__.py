@@ -18,6 +18,8 @@ _EXPORTS = {
     "xlfast.embedding.words": ("embed", "embed_joint"),
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
     "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
+    "xlfast.mapping.alignment": ("Alignment",),
+    "xlfast.mapping.api": ("align", "align_many"),
     "xlfast.progress": ("show_progress",),
     "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
 }
@@ -50,6 +52,9 @@ if TYPE_CHECKING:
     from xlfast.io import load as load
     from xlfast.io import read_dictionary as read_dictionary
     from xlfast.io import save as save
+    from xlfast.mapping.alignment import Alignment as Alignment
+    from xlfast.mapping.api import align as align
+    from xlfast.mapping.api import align_many as align_many
     from xlfast.progress import show_progress as show_progress
     from xlfast.search import Induction as Induction
     from xlfast.search import Neighbours as Neighbours

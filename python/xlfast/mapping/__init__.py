@@ -1,0 +1,1 @@
+"""Fitting maps that bring embedding tables into one space."""

@@ -1,0 +1,1 @@
+"""MUSE's adversarial training. Only `game` and `optimiser` need torch."""
