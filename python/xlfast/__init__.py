@@ -17,9 +17,11 @@ _EXPORTS = {
     "xlfast.embedding.phrases": ("average_phrases", "embed_phrases"),
     "xlfast.embedding.words": ("embed", "embed_joint"),
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
+    "xlfast.evaluation": ("evaluate",),
     "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
     "xlfast.mapping.alignment": ("Alignment",),
     "xlfast.mapping.api": ("align", "align_many"),
+    "xlfast.lexicon": ("Lexicon", "build_lexicon", "lookup"),
     "xlfast.progress": ("show_progress",),
     "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
 }
@@ -48,10 +50,14 @@ if TYPE_CHECKING:
     from xlfast.errors import InputError as InputError
     from xlfast.errors import XlfastError as XlfastError
     from xlfast.errors import XlfastWarning as XlfastWarning
+    from xlfast.evaluation import evaluate as evaluate
     from xlfast.io import Embeddings as Embeddings
     from xlfast.io import load as load
     from xlfast.io import read_dictionary as read_dictionary
     from xlfast.io import save as save
+    from xlfast.lexicon import Lexicon as Lexicon
+    from xlfast.lexicon import build_lexicon as build_lexicon
+    from xlfast.lexicon import lookup as lookup
     from xlfast.mapping.alignment import Alignment as Alignment
     from xlfast.mapping.api import align as align
     from xlfast.mapping.api import align_many as align_many
