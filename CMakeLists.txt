@@ -19,3 +19,5 @@ xlfast_extension(vectors csrc/vectors/decimal_avx2.cpp csrc/vectors/ngrams.cpp
 xlfast_extension(kernels)
 target_link_libraries(_kernels PRIVATE xlfast_search)
 xlfast_extension(subwords csrc/subwords/apply.cpp csrc/subwords/learn.cpp csrc/subwords/phrase_skipgram.cpp)
+xlfast_extension(mapping csrc/mapping/products.cpp)
+set_source_files_properties(csrc/mapping/products.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -92,7 +92,7 @@ def test_rows_past_the_cutoff_are_streamed_with_the_same_result(files, tmp_path,
     monkeypatch.setattr(tables, "stream", lambda path, **options: reads.append(path) or stream(path, **options))
     write_dictionary(PAIR.dictionary()[::5], files[2])
     supervised(files, tmp_path / "whole")
-    assert len(reads) == 2
+    assert not reads
     supervised(files, tmp_path / "cut", "--cutoff", "300")
     assert report_in(tmp_path / "cut")["source"]["training_words"] == 300 + 60
     for name in ("source.vec", "target.vec"):

@@ -50,7 +50,8 @@ def fit_languages(languages: Sequence[Language], target: TableSource, options: O
         read(language.source, "source", wanted={word for word, _ in dictionary or ()})
         for language, dictionary in zip(languages, dictionaries, strict=True)
     ]
-    pivot = read(target, "target", wanted={word for dictionary in dictionaries for _, word in dictionary or ()})
+    target_words = {word for dictionary in dictionaries for _, word in dictionary or ()}
+    pivot = read(target, "target", wanted=target_words, keep_given=options.fixed_target)
     matches = [
         dictionary.match(source.training, pivot.training) if dictionary else None
         for source, dictionary in zip(sources, dictionaries, strict=True)
@@ -107,7 +108,7 @@ def _transforms(source: Table, target: Table, solution: Solution, options: Optio
         )
     # The map leads to the normalised target. The target must stay as given, so the source goes on to meet it there.
     assert solution.target_map is None
-    scale, offset = target.normaliser.approximate_inverse(join(target.blocks(), _PIVOT_SAMPLE).vectors)
+    scale, offset = target.normaliser.approximate_inverse(join(target.given_blocks(), _PIVOT_SAMPLE).vectors)
     return (
         Transform.of(source.width, source.normaliser, solution.source_map * scale, offset),
         Transform(target.width, Normaliser()),
@@ -115,8 +116,9 @@ def _transforms(source: Table, target: Table, solution: Solution, options: Optio
 
 
 def _mapped_blocks(table: Table, transform: Transform) -> Iterator[Embeddings]:
-    for block in table.blocks():
-        yield Embeddings(block.words, transform.apply(block.vectors))
+    if transform.normaliser is table.normaliser:
+        return (Embeddings(block.words, transform.project(block.vectors)) for block in table.normalised_blocks())
+    return (Embeddings(block.words, transform.apply(block.vectors)) for block in table.given_blocks())
 
 
 def _describe_table(table: Table) -> dict[str, Any]:

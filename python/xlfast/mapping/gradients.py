@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfast.dense import Floats, Indices, for_blocks
-
-_BLOCK_VALUES = 1 << 19
+from xlfast import _mapping
+from xlfast.backends import thread_count
+from xlfast.dense import Floats, Indices
 
 
 class DistinctRows(NamedTuple):
@@ -28,11 +28,4 @@ class DistinctRows(NamedTuple):
 
 def weighted_sums(table: Floats, indices: Indices, weights: Floats) -> Floats:
     """Return, for each row i of `indices` (n, k), the sum over j of `weights[i, j] * table[indices[i, j]]`."""
-    weights = np.broadcast_to(weights.astype(table.dtype), indices.shape)
-    sums = np.empty((len(indices), 1, table.shape[1]), table.dtype)
-
-    def add_up(block: slice) -> None:
-        np.matmul(weights[block, None], table.take(indices[block], axis=0), out=sums[block])
-
-    for_blocks(add_up, len(indices), block_rows=max(1, _BLOCK_VALUES // (indices.shape[1] * table.shape[1])))
-    return sums[:, 0]
+    return _mapping.weighted_sums(table, indices, np.broadcast_to(weights, indices.shape), thread_count())

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from xlfast import backends
 from xlfast.dense import Floats
 from xlfast.errors import InputError
-from xlfast.io import Embeddings, StrPath, input_name, stream
+from xlfast.io import Embeddings, StrPath, input_name, load, stream
+from xlfast.io.formats.detect import open_table
 from xlfast.normalisation import fit_normaliser
 from xlfast.progress import stage
 from xlfast.search.operands import as_given, matrix
@@ -26,7 +27,8 @@ class Table:
     """`training` holds the first `cutoff` words (0 is all) and any `wanted` ones after them, normalised.
 
     The normaliser is fitted to all the rows. A file within the cutoff is read once, and so is a pipe, which must
-    therefore fit in memory. The rows of a bare array are named by their numbers.
+    therefore fit in memory. `keep_given` says that `given_blocks` will be needed. The rows of a bare array are
+    named by their numbers.
     """
 
     def __init__(
@@ -37,86 +39,87 @@ class Table:
         *,
         cutoff: int = 0,
         wanted: Collection[str] = (),
+        keep_given: bool = False,
         encoding: str = "utf-8",
     ) -> None:
         self.has_words = isinstance(source, str | os.PathLike | Embeddings)
-        self.name = role
+        self.name = input_name(source) if isinstance(source, str | os.PathLike) else role
         self.path: Path | None = None
-        self.count = 0
-        self._cutoff, self._wanted, self._encoding = cutoff, wanted, encoding
-        self._held: list[Embeddings] | None = []
-        self._selected: list[Embeddings] = []
-        if isinstance(source, str | os.PathLike):
-            self.name = input_name(source)
-            self.path = Path(source).absolute() if source != "-" and Path(source).is_file() else None
-            self._signature = self._file_signature()
-            blocks: Iterator[Embeddings] = stream(source, encoding=encoding)
+        self._encoding = encoding
+        self._given: Embeddings | None = None
+        if isinstance(source, str | os.PathLike) and source != "-" and Path(source).is_file():
+            self.path = Path(source).absolute()
+            self._signature = _signature(self.path)
+            head, is_whole = _read_head(source, cutoff, encoding)
+            self._given = head if is_whole and keep_given else None
         else:
-            blocks = _split(_checked(source, role))
+            given = load(source, encoding=encoding) if isinstance(source, str | os.PathLike) else _checked(source, role)
+            head = given.head(cutoff or None)
+            self._given, is_whole = given, head is given
+        self.width = matrix(self.name, head.vectors).shape[1]
+        self.sample_digest = digest(head.head(_DIGEST_ROWS))
 
-        with stage(f"Reading {Path(self.name).name}", unit="word") as advance:
-            first_pass = self._scan(blocks, advance)
-            passes = iter([first_pass])
-            self.normaliser = fit_normaliser(lambda: (block.vectors for block in next(passes, self.blocks())), steps)
-            for _ in first_pass:  # Unread if no step needed statistics.
-                pass
-        self.width = self._selected[0].width
-        self.sample_digest = digest(join(self._selected, _DIGEST_ROWS))
-        self.training = self._normalise_selected()
+        if is_whole:
+            self.count = len(head)
+            self.normaliser = fit_normaliser(lambda: [head.vectors], steps)
+        else:
+            head = self._fit_to_all_rows(head, steps, wanted)
+        in_place = self._given is None and head.vectors.flags.writeable
+        self.training = Embeddings(head.words, self.normaliser.apply(head.vectors, head.vectors if in_place else None))
+        self._is_whole = is_whole
 
-    def blocks(self) -> Iterator[Embeddings]:
+    def given_blocks(self, *, quiet: bool = True) -> Iterator[Embeddings]:
         """Yield all the rows as they were given."""
-        if self._held is not None:
-            yield from self._held
+        if self._given is not None:
+            yield from _split(self._given)
             return
         assert self.path is not None
-        yield from stream(self.path, encoding=self._encoding, quiet=True)
-        if self._file_signature() != self._signature:
+        yield from stream(self.path, encoding=self._encoding, quiet=quiet)
+        if _signature(self.path) != self._signature:
             raise InputError(f"{self.name} changed while it was being mapped")
 
-    def _scan(self, blocks: Iterator[Embeddings], advance: Callable[[int], None]) -> Iterator[Embeddings]:
-        for block in blocks:
-            matrix(self.name, block.vectors)  # Refuses a width that no search takes.
-            room = max(0, self._cutoff - self.count) if self._cutoff else len(block)
-            if room:
-                self._selected.append(block.head(room))
-            if room < len(block):
-                rows = [row for row in range(room, len(block)) if block.words[row] in self._wanted]
-                self._selected.append(Embeddings([block.words[row] for row in rows], block.vectors[rows]))
-                if self.path is not None:
-                    self._held = None
-            if self._held is not None:
-                self._held.append(block)
-            self.count += len(block)
-            advance(len(block))
-            yield block
+    def normalised_blocks(self) -> Iterator[Embeddings]:
+        """Yield all the rows, normalised."""
+        if self._is_whole:
+            return _split(self.training)
+        return (Embeddings(block.words, self.normaliser.apply(block.vectors)) for block in self.given_blocks())
 
-    def _normalise_selected(self) -> Embeddings:
-        words = [word for block in self._selected for word in block.words]
-        rows = np.empty((len(words), self.width), np.float32)
-        end = len(rows)
-        while self._selected:  # Frees each block as the array fills.
-            block = self._selected.pop()
-            self.normaliser.apply(block.vectors, rows[end - len(block) : end])
-            end -= len(block)
-        return Embeddings(words, rows)
+    def _fit_to_all_rows(self, head: Embeddings, steps: Sequence[str], wanted: Collection[str]) -> Embeddings:
+        """Count the rows and fit the normaliser, and return `head` with the `wanted` rows that come after it."""
+        selected = [head]
+        self.count = 0
 
-    def _file_signature(self) -> tuple[int, int] | None:
-        status = self.path.stat() if self.path else None
-        return (status.st_size, status.st_mtime_ns) if status else None
+        def scan() -> Iterator[Embeddings]:
+            with stage(f"Reading {Path(self.name).name}", unit="word") as advance:
+                for block in self.given_blocks(quiet=False):
+                    later = range(max(0, len(head) - self.count), len(block))
+                    if rows := [row for row in later if block.words[row] in wanted]:
+                        selected.append(Embeddings([block.words[row] for row in rows], block.vectors[rows]))
+                    self.count += len(block)
+                    advance(len(block))
+                    yield block
+
+        first_pass = scan()
+        passes = iter([first_pass])
+        self.normaliser = fit_normaliser(lambda: (block.vectors for block in next(passes, self.given_blocks())), steps)
+        for _ in first_pass:  # Still unread if no step needed statistics.
+            pass
+        return join(selected) if len(selected) > 1 else head
 
 
-def _checked(source: Embeddings | Floats, role: str) -> Embeddings:
-    vectors = checked_vectors(source.vectors if isinstance(source, Embeddings) else source, role)
-    if vectors.size == 0:
-        raise InputError(f"{role} is empty: its shape is {vectors.shape}")
-    return source if isinstance(source, Embeddings) else Embeddings(map(str, range(len(vectors))), vectors)
+def _read_head(path: StrPath, cutoff: int, encoding: str) -> tuple[Embeddings, bool]:
+    """Return a file's first `cutoff` words, and whether it is done with. If not, its warnings are left for later."""
+    if not cutoff:
+        return load(path, encoding=encoding), True
+    with open_table(path, encoding) as table:
+        seems_to_fit = (table.declared or table.expected) <= cutoff
+    head = load(path, limit=cutoff + 1, encoding=encoding, quiet=not seems_to_fit)
+    return head.head(cutoff), seems_to_fit and len(head) <= cutoff
 
 
-def _split(table: Embeddings) -> Iterator[Embeddings]:
-    step = max(1, _BLOCK_VALUES // table.width)
-    for start in range(0, len(table), step):
-        yield Embeddings(table.words[start : start + step], table.vectors[start : start + step])
+def _signature(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def checked_vectors(vectors: ArrayLike, name: str) -> Floats:
@@ -140,5 +143,18 @@ def join(blocks: Iterable[Embeddings], limit: int | None = None) -> Embeddings:
 def digest(table: Embeddings) -> str:
     """Return a short hash of the words and vectors."""
     hashed = hashlib.sha256("\n".join(table.words).encode("utf-8", "surrogatepass"))
-    hashed.update(table.vectors.data)
+    hashed.update(np.ascontiguousarray(table.vectors).data)
     return hashed.hexdigest()[:12]
+
+
+def _checked(source: Embeddings | Floats, role: str) -> Embeddings:
+    vectors = checked_vectors(source.vectors if isinstance(source, Embeddings) else source, role)
+    if vectors.size == 0:
+        raise InputError(f"{role} is empty: its shape is {vectors.shape}")
+    return source if isinstance(source, Embeddings) else Embeddings(map(str, range(len(vectors))), vectors)
+
+
+def _split(table: Embeddings) -> Iterator[Embeddings]:
+    step = max(1, _BLOCK_VALUES // table.width)
+    for start in range(0, len(table), step):
+        yield Embeddings(table.words[start : start + step], table.vectors[start : start + step])

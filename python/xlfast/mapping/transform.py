@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfast.dense import Floats, for_blocks
+from xlfast import _mapping
+from xlfast.backends import thread_count
+from xlfast.dense import Floats
 from xlfast.normalisation import Normaliser
-
-_BLOCK_ROWS = 384
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +31,13 @@ class Transform:
         return self.width if self.matrix is None else int(self.matrix.shape[1])
 
     def apply(self, vectors: Floats) -> NDArray[np.float32]:
-        """Return the mapped rows of `vectors` (n, width), as a new array."""
-        mapped = np.empty((len(vectors), self.output_width), np.float32)
+        """Return the mapped rows of `vectors` (n, width), as a new array. Each depends on its own input alone."""
+        return self.project(self.normaliser.apply(vectors))
 
-        # In float32, BLAS rounds a row differently according to its place in the block.
-        matrix = None if self.matrix is None else self.matrix.astype(np.float64)
-
-        def map_block(block: slice) -> None:
-            rows = self.normaliser.apply_block(vectors[block])
-            mapped[block] = rows if matrix is None else rows @ matrix
-            if self.offset is not None:
-                mapped[block] += self.offset
-
-        for_blocks(map_block, len(vectors), block_rows=_BLOCK_ROWS)
-        return mapped
+    def project(self, normalised: Floats) -> NDArray[np.float32]:
+        """Do the rest of `apply` for rows that are already normalised."""
+        if self.matrix is None:
+            mapped = normalised.astype(np.float32)
+        else:
+            mapped = _mapping.multiply(normalised, self.matrix, thread_count())
+        return mapped if self.offset is None else np.add(mapped, self.offset, out=mapped)
