@@ -14,20 +14,11 @@ constexpr int kBatch = 16;
 // Rescoring a pair costs about ten brute-force pairs. Past one candidate in this many, a vector stops being screened.
 constexpr int kRescoringShare = 24;
 
-struct Scratch {
-  void reserve(size_t count) {
-    if (keys.size() >= count + 4) return;
-    keys.resize(count + 4);
-    ids.resize(keys.size());
-    scores.resize(keys.size());
-    starts.resize(keys.size());
-  }
-
-  std::vector<Key> keys;
-  std::vector<int32_t> ids;
-  std::vector<float> scores;
-  std::vector<const float*> starts;
-};
+template <class T>
+T* at_least(std::vector<T>& scratch, size_t count) {
+  if (scratch.size() < count) scratch.resize(count);
+  return scratch.data();
+}
 
 // Leaves the `wanted` greatest of the distinct keys at the start, in order, and returns how many those are.
 int64_t keep_best(const FloatRoutines& floats, Key* keys, int64_t count, int64_t wanted) {
@@ -54,7 +45,7 @@ Candidates::Candidates(const Lineup& own, const Lineup& other, int64_t begin, in
   for (int64_t slot = 0; slot < end - begin; ++slot) {
     const int64_t k = list(slot).size();
     // Wider vectors have closer scores, and so more candidates within the screen's error.
-    const int64_t ample = gathering.exact ? k + kBatch : 4 * k + 48 + std::min(own.side.vectors.dim / 3, 512);
+    const int64_t ample = gathering.exact ? k + kBatch : 4 * k + std::clamp(own.side.vectors.dim / 2, 64, 640);
     const int64_t room = k == 0 ? 1 : std::min(ample, other.size() + 1);
     State& state = states_[slot];
     state.limit = std::min(room, gathering.shuffled ? kBatch : k + kBatch);
@@ -68,7 +59,7 @@ Candidates::Candidates(const Lineup& own, const Lineup& other, int64_t begin, in
 
 float Candidates::proven_bar(int64_t slot) const {
   const std::span<Key> best = list(slot);
-  if (states_[slot].found < std::ssize(best)) return -kInfinity;
+  if (states_[slot].found < std::ssize(best)) return std::numeric_limits<float>::lowest();
   const float last = score_of(best.back());
   if (!gathering_.exact) return nudged_down(last) - own_.lift[begin_ + slot];
   return gathering_.ascending ? std::nextafter(last, kInfinity) : last;
@@ -82,8 +73,8 @@ void Candidates::raise_bar(int64_t slot, int64_t seen) {
   if (state.pending >= rank) {
     const float guess = floats_.cutoff(&values_[state.start], state.pending, rank) - own_.spread[begin_ + slot];
     bars_[slot] = std::max(bars_[slot], guess);
-    drop_below_bar(slot);
   }
+  drop_below_bar(slot);
   if (state.pending > room - room / 4) {
     state.rescored += state.pending;
     if (state.rescored > std::min<int64_t>(2 * room, other_.size() / 8) + seen / kRescoringShare) {
@@ -114,64 +105,123 @@ void Candidates::drop_below_bar(int64_t slot) {
 // Moves the pending candidates into the list.
 void Candidates::settle(int64_t slot) {
   State& state = states_[slot];
-  const int k = list(slot).size();
-  // The most promising go first: their scores raise the bar, which spares most of the others.
-  float promising = kInfinity;
-  if (!gathering_.exact && state.pending > k + 4) {
-    promising = floats_.cutoff(&values_[state.start], state.pending, k);
-    admit(slot, promising, kInfinity);
+  if (!gathering_.exact) {
+    admit_most_promising(slot);
+    rescore(slot, &positions_[state.start], state.pending, &values_[state.start]);
   }
-  admit(slot, bars_[slot], promising);
+  admit_pending(slot);
+}
+
+// The true scores of the k highest bounds raise the bar nearly to its end, which spares most of the others.
+void Candidates::admit_most_promising(int64_t slot) {
+  State& state = states_[slot];
+  const int k = list(slot).size();
+  drop_below_bar(slot);
+  if (state.pending <= k + 4) return;
+  float* values = &values_[state.start];
+  const float promising = floats_.cutoff(values, state.pending, k);
+  thread_local std::vector<int32_t> position_scratch;
+  thread_local std::vector<float> score_scratch;
+  int32_t* chosen = at_least(position_scratch, state.pending + 1);
+  int count = 0;
+  for (int at = 0, pending = state.pending; at < pending; ++at) {
+    const bool is_chosen = values[at] >= promising;
+    chosen[count] = positions_[state.start + at];
+    count += is_chosen;
+    values[at] = is_chosen ? -kInfinity : values[at];
+  }
+  float* scores = at_least(score_scratch, count);
+  rescore(slot, chosen, count, scores);
+  admit(slot, chosen, scores, count);
+  drop_below_bar(slot);
+}
+
+void Candidates::admit_pending(int64_t slot) {
+  State& state = states_[slot];
+  admit(slot, &positions_[state.start], &values_[state.start], state.pending);
   state.pending = 0;
 }
 
-// Scores the pending candidates with values in [lowest_value, highest_value), and keeps the best.
-void Candidates::admit(int64_t slot, float lowest_value, float highest_value) {
-  thread_local Scratch thread_scratch;
-  Scratch& scratch = thread_scratch;
-  State& state = states_[slot];
-  const std::span<Key> best = list(slot);
-  scratch.reserve(state.pending + best.size());
-  int32_t* ids = scratch.ids.data();
-  float* scores = scratch.scores.data();
-
-  int32_t count = 0;
-  for (int64_t at = state.start, end = at + state.pending; at < end; ++at) {
-    ids[count] = positions_[at];
-    scores[count] = values_[at];
-    count += (values_[at] >= lowest_value) & (values_[at] < highest_value);
-  }
-  if (count == 0) return;
-  for (int32_t at = 0; at < count; ++at) ids[at] = other_.ids[ids[at]];
-
-  if (!gathering_.exact) {
-    const Vectors &mine = own_.side.vectors, &theirs = other_.side.vectors;
-    const int32_t id = own_.ids[begin_ + slot];
-    for (int32_t at = 0; at < round_up(count, 4); ++at) scratch.starts[at] = theirs.row(ids[std::min(at, count - 1)]);
-    floats_.dots(mine.row(id), scratch.starts.data(), count, mine.dim, scores);
-    for (int32_t at = 0; at < count; ++at) {
-      scores[at] = scores[at] * (mine.scale_of(id) * theirs.scale_of(ids[at])) + other_.side.bias_of(ids[at]);
+void Candidates::rescore(int64_t slot, const int32_t* positions, int count, float* scores) const {
+  constexpr int kGroup = 64;
+  const Vectors &mine = own_.side.vectors, &theirs = other_.side.vectors;
+  const int32_t id = own_.ids[begin_ + slot];
+  for (int first = 0; first < count; first += kGroup) {
+    const int size = std::min(kGroup, count - first);
+    const auto id_at = [&](int at) { return other_.ids[positions[first + std::min(at, size - 1)]]; };
+    const float* starts[kGroup];
+    float products[kGroup];
+    for (int at = 0; at < round_up(size, 4); ++at) starts[at] = theirs.row(id_at(at));
+    floats_.dots(mine.row(id), starts, size, mine.dim, products);
+    for (int at = 0; at < size; ++at) {
+      const int32_t other_id = id_at(at);
+      scores[first + at] =
+          products[at] * (mine.scale_of(id) * theirs.scale_of(other_id)) + other_.side.bias_of(other_id);
     }
   }
+}
 
-  Key* keys = scratch.keys.data();
+// Merges candidates with true scores into the list.
+void Candidates::admit(int64_t slot, const int32_t* positions, const float* scores, int count) {
+  State& state = states_[slot];
+  const std::span<Key> best = list(slot);
+  thread_local std::vector<Key> key_scratch;
+  Key* keys = at_least(key_scratch, best.size() + count + 4);
   const Key worst = state.found == std::ssize(best) ? best.back() : INT64_MIN;
-  int64_t total = std::copy_n(best.begin(), state.found, keys) - keys;
-  for (int32_t at = 0; at < count; ++at) {
-    const Key key = keys[total] = make_key(scores[at], ids[at]);
-    if (gathering_.prefilled && std::binary_search(best.begin(), best.end(), key, std::greater())) continue;
+  int64_t total = state.found;
+  for (int at = 0; at < count; ++at) {
+    const Key key = keys[total] = make_key(scores[at], other_.ids[positions[at]]);
+    if (gathering_.prefilled && key > worst && std::binary_search(best.begin(), best.end(), key, std::greater()))
+      continue;
     total += key > worst;
   }
   if (total == state.found) return;
+  std::copy_n(best.begin(), state.found, keys);
   state.found = keep_best(floats_, keys, total, best.size());
   std::copy_n(keys, state.found, best.begin());
   bars_[slot] = std::max(bars_[slot], proven_bar(slot));
 }
 
-bool Candidates::finish(int64_t slot) {
-  if (!own_.side.lists || list(slot).empty()) return true;
-  settle(slot);
-  return states_[slot].found == std::ssize(list(slot)) && proven_bar(slot) >= bars_[slot];
+// Where the slots' candidates overlap much, takes them a cache-sized window at a time, to read each from memory once.
+void Candidates::rescore_pending(int64_t first, int64_t last, const std::function<void()>& checkpoint) {
+  constexpr int64_t kWindowBytes = 4 << 20;
+  int64_t total = 0;
+  for (int64_t slot = first; slot < last; ++slot) total += states_[slot].pending;
+  const int64_t cached = kWindowBytes / (own_.side.vectors.dim * sizeof(float));
+  const int64_t windows = std::min(divide_up(other_.size(), cached), 1 + total / (8 * (last - first)));
+  const int64_t window = total > other_.size() ? divide_up(other_.size(), windows) : other_.size();
+
+  std::vector<int32_t> done(last - first);
+  for (int64_t start = 0; start < other_.size(); start += window) {
+    for (int64_t slot = first; slot < last; ++slot) {
+      if (slot % 32 == 0) checkpoint();
+      const int64_t at = states_[slot].start + done[slot - first];
+      int count = 0;
+      while (done[slot - first] + count < states_[slot].pending && positions_[at + count] < start + window) ++count;
+      rescore(slot, &positions_[at], count, &values_[at]);
+      done[slot - first] += count;
+    }
+  }
+}
+
+std::vector<int32_t> Candidates::finish(int64_t first, int64_t last, const std::function<void()>& checkpoint) {
+  const auto for_each_slot = [&](auto step) {
+    for (int64_t slot = first; slot < last; ++slot) {
+      if (slot % 32 == 0) checkpoint();
+      if (!list(slot).empty()) step(slot);
+    }
+  };
+  if (!gathering_.exact) {
+    for_each_slot([&](int64_t slot) { admit_most_promising(slot); });
+    rescore_pending(first, last, checkpoint);
+  }
+  std::vector<int32_t> unproven;
+  for_each_slot([&](int64_t slot) {
+    admit_pending(slot);
+    const bool full = states_[slot].found == std::ssize(list(slot));
+    if (!full || proven_bar(slot) < bars_[slot]) unproven.push_back(own_.ids[begin_ + slot]);
+  });
+  return unproven;
 }
 
 }  // namespace xlfast::cpu

@@ -5,6 +5,7 @@
 // clears the bar, since everything that was passed over lies below; otherwise the vector is reported, to be redone.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "cpu/scorer.h"
@@ -27,19 +28,31 @@ class Candidates {
   // By slot, and padded. A vector that wants nothing more has an infinite bar.
   const float* bars() const { return bars_.data(); }
 
-  // Offers the candidate at `position`, whose value includes its offset. Positions must rise.
-  void offer(int64_t slot, float value, int32_t position) {
-    State& state = states_[slot];
-    values_[state.start + state.pending] = value;
-    positions_[state.start + state.pending] = position;
-    state.pending += value >= bars_[slot];
-    if (state.pending == state.limit) [[unlikely]] {
-      raise_bar(slot, position + 1);
+  struct Offer {
+    int32_t slot, position;
+    float value;  // with the candidate's offset
+  };
+
+  // Takes offer_at(0) to offer_at(count - 1). For each slot, positions must rise.
+  template <class OfferAt>
+  void take(int count, OfferAt offer_at) {
+    State* const states = states_.data();
+    float* const values = values_.data();
+    int32_t* const positions = positions_.data();
+    for (int at = 0; at < count; ++at) {
+      const Offer offer = offer_at(at);
+      State& state = states[offer.slot];
+      const int32_t pending = state.pending++, limit = state.limit;
+      values[state.start + pending] = offer.value;
+      positions[state.start + pending] = offer.position;
+      if (pending + 1 == limit) [[unlikely]] {
+        raise_bar(offer.slot, offer.position + 1);
+      }
     }
   }
 
-  // Completes the slot's list, and returns whether it is proven exact.
-  bool finish(int64_t slot);
+  // Completes the lists of the slots [first, last), and returns the indices of the vectors that are not proven.
+  std::vector<int32_t> finish(int64_t first, int64_t last, const std::function<void()>& checkpoint);
 
  private:
   struct State {
@@ -53,7 +66,11 @@ class Candidates {
   void raise_bar(int64_t slot, int64_t seen);
   void drop_below_bar(int64_t slot);
   void settle(int64_t slot);
-  void admit(int64_t slot, float lowest_value, float highest_value);
+  void admit_most_promising(int64_t slot);
+  void admit_pending(int64_t slot);
+  void admit(int64_t slot, const int32_t* positions, const float* scores, int count);
+  void rescore(int64_t slot, const int32_t* positions, int count, float* scores) const;
+  void rescore_pending(int64_t first, int64_t last, const std::function<void()>& checkpoint);
   float proven_bar(int64_t slot) const;
 
   static constexpr int kSpare = 8;  // FloatRoutines::cutoff writes past the end

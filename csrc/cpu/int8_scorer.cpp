@@ -15,7 +15,7 @@ namespace {
 Depth plan_depth(const MicroKernel& kernel, int dim) {
   const int steps = divide_up(dim, 4);
   if (!kernel.narrow_sums) return {steps, steps};
-  const int longest_run = getenv("RUN") ? atoi(getenv("RUN")) : dim <= 400 ? 38 : 26;
+  const int longest_run = dim <= 400 ? 38 : 20;
   return {steps, static_cast<int>(round_up(divide_up(steps, divide_up(steps, longest_run)), 2))};
 }
 

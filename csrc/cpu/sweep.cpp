@@ -41,8 +41,10 @@ class Sweep {
   Unproven run() {
     workers_.for_each(blocking_.blocks, [&](int64_t block, int worker) { sweep_block(block, worker); });
     if (columns_.side.lists) {
-      workers_.for_ranges(columns_.size(), 256, [&](int64_t begin, int64_t end) {
-        for (int64_t p = begin; p < end; ++p) finish(column_lists_, p, columns_.ids[p], unproven_.columns);
+      const Blocking groups(shape_, columns_.size(), workers_.threads());
+      workers_.for_each(groups.blocks, [&](int64_t group, int worker) {
+        const int64_t first = group * groups.block_rows;
+        finish(column_lists_, first, std::min(columns_.size(), first + groups.block_rows), worker, unproven_.columns);
       });
     }
     std::sort(unproven_.rows.begin(), unproven_.rows.end());
@@ -77,10 +79,7 @@ class Sweep {
       }
       columns_done_[index].store(last, std::memory_order_release);
     }
-    for (int64_t p = begin; p < end; ++p) {
-      if (p % 16 == 0) workers_.checkpoint(worker);
-      finish(block.lists, p - begin, rows_.ids[p], unproven_.rows);
-    }
+    finish(block.lists, 0, end - begin, worker, unproven_.rows);
   }
 
   Span columns_needed(int64_t row, int32_t first, int32_t last) const {
@@ -105,25 +104,26 @@ class Sweep {
                          reinterpret_cast<uint8_t*>(block.output.hits)};
     scorer_.score(row, span.begin, strip);
 
-    // Hits are too irregular to branch on, so each pass below writes first and counts afterwards.
-    uint16_t cells[kMaxTileRows * kStripColumns + 4], for_columns[kMaxTileRows * kStripColumns];
-    const int hits = list_hits(block.output.hits, height, width, cells);
+    // Hits are too irregular to branch on, so each pass writes first and counts afterwards.
+    uint16_t for_rows[kMaxTileRows * kStripColumns + 2], for_columns[kMaxTileRows * kStripColumns];
+    const int hits = list_hits(block.output.hits, height, width, for_rows);
     int row_hits = 0, column_hits = 0;
     for (int at = 0; at < hits; ++at) {
-      const int cell = cells[at], r = cell / kStripColumns, c = cell % kStripColumns;
+      const unsigned cell = for_rows[at], r = cell / kStripColumns, c = cell % kStripColumns;
       const float value = strip.values[cell] *= strip.row_scale[r];
-      cells[row_hits] = for_columns[column_hits] = cell;
+      for_rows[row_hits] = for_columns[column_hits] = cell;
       row_hits += value + strip.column_offset[c] >= strip.row_bar[r];
       column_hits += value + strip.row_offset[r] >= strip.column_bar[c];
     }
-    for (int at = 0; at < column_hits; ++at) {
-      const int cell = for_columns[at], r = cell / kStripColumns, c = cell % kStripColumns;
-      column_lists_.offer(span.begin + c, strip.values[cell] + strip.row_offset[r], row + r);
-    }
-    for (int at = 0; at < row_hits; ++at) {
-      const int cell = cells[at], r = cell / kStripColumns, c = cell % kStripColumns;
-      block.lists.offer(row + r - block.begin, strip.values[cell] + strip.column_offset[c], span.begin + c);
-    }
+    const int32_t first_row = row, first_slot = row - block.begin;
+    column_lists_.take(column_hits, [&, strip](int at) -> Candidates::Offer {
+      const uint16_t cell = for_columns[at], r = cell / kStripColumns, c = cell % kStripColumns;
+      return {span.begin + c, first_row + r, strip.values[cell] + strip.row_offset[r]};
+    });
+    block.lists.take(row_hits, [&, strip](int at) -> Candidates::Offer {
+      const uint16_t cell = for_rows[at], r = cell / kStripColumns, c = cell % kStripColumns;
+      return {first_slot + r, span.begin + c, strip.values[cell] + strip.column_offset[c]};
+    });
   }
 
   static int list_hits(const uint64_t* words, int height, int width, uint16_t* cells) {
@@ -144,10 +144,10 @@ class Sweep {
     return count;
   }
 
-  void finish(Candidates& lists, int64_t slot, int32_t id, std::vector<int32_t>& unproven) {
-    if (lists.finish(slot)) return;
+  void finish(Candidates& lists, int64_t first, int64_t last, int worker, std::vector<int32_t>& unproven) {
+    const std::vector<int32_t> ids = lists.finish(first, last, [&] { workers_.checkpoint(worker); });
     const std::lock_guard lock(unproven_mutex_);
-    unproven.push_back(id);
+    unproven.insert(unproven.end(), ids.begin(), ids.end());
   }
 
   const Scorer& scorer_;

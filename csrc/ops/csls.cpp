@@ -17,10 +17,7 @@ constexpr int64_t kGrain = 1024;
 // Longer plain lists cost rescoring and prove more rows.
 NeighbourLists plain_lists(const Side& side, int64_t candidates, int neighbourhood) {
   std::vector<int32_t> lengths(side.vectors.count);
-  const int spare = getenv("SPARE")                         ? atoi(getenv("SPARE"))
-                    : side.sketch.data || candidates < 8000 ? 0
-                    : candidates < 60000                    ? 2
-                                                            : 8;
+  const int spare = side.sketch.data ? 0 : candidates < 8000 ? 2 : candidates < 60000 ? 4 : 8;
   for (int64_t i = 0; i < side.vectors.count; ++i) {
     const int64_t wanted = std::ssize((*side.lists)[i]);
     lengths[i] = std::min(candidates, std::max<int64_t>(neighbourhood, wanted + wanted / 2) + spare);
@@ -161,10 +158,6 @@ BothNeighbourhoods corrected_search(Backend& backend, Workers& workers, Side x, 
 
   x.bias = plain[0].bias.data();
   y.bias = plain[1].bias.data();
-  if (getenv("STAT"))
-    for (auto& b : bands)
-      fprintf(stderr, "band rows %zu cols %zu share %.4f\n", b.rows.size(), b.columns.size(),
-              1.0 * b.pairs() / candidates[0] / candidates[1]);
   if (bands[0].pairs() + bands[1].pairs() > candidates[0] * candidates[1]) {
     backend.search(x, y);
   } else {

@@ -9,11 +9,11 @@ namespace {
 
 // Profiles are steep and noisy at both ends, so bins are single entries there and widen towards the middle.
 std::vector<int> bin_edges(int dim) {
-  const double growth = getenv("GROW") ? atof(getenv("GROW")) : 0.07;
+  constexpr double kGrowth = 0.1;
   std::vector<int> edges = {0};
   while (edges.back() < dim) {
     const int from_end = std::min(edges.back(), dim - edges.back());
-    edges.push_back(edges.back() + std::max(1, static_cast<int>(from_end * growth)));
+    edges.push_back(edges.back() + std::max(1, static_cast<int>(from_end * kGrowth)));
   }
   return edges;
 }
