@@ -24,6 +24,23 @@ using WordNumbers = WordTable<int32_t>;
 
 constexpr int32_t kUnknownWord = -1;
 
+py::bytes squeeze_spaces(std::string text) {
+  size_t size = 0;
+  {
+    const py::gil_scoped_release released;
+    char* const bytes = text.data();
+    char previous = '\n';
+    for (const char byte : std::string_view(text)) {
+      if (byte == '\n' && previous == ' ') --size;
+      const bool is_kept = (byte != ' ') | ((previous != ' ') & (previous != '\n'));
+      bytes[size] = byte;
+      size += is_kept;
+      previous = is_kept ? byte : previous;
+    }
+  }
+  return py::bytes(text.data(), size);
+}
+
 void count_words(WordCounts& counts, std::string_view text) {
   for_each_word(text, [&](const Word& word, char) {
     if (!word.text.empty()) ++counts.find_or_add(word, [] { return 0; });
@@ -118,6 +135,7 @@ PYBIND11_MODULE(_subwords, module) {
   module.attr("UNKNOWN_WORD") = kUnknownWord;
   module.attr("LINE_END") = PhraseText::kLineEnd;
 
+  module.def("squeeze_spaces", squeeze_spaces);
   py::class_<WordCounts>(module, "WordCounts")
       .def(py::init())
       .def("__len__", &WordCounts::size)

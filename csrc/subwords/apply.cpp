@@ -16,7 +16,7 @@ Codes::Codes(const std::vector<std::pair<std::string, std::string>>& merges,
              const std::vector<std::string>& vocabulary) {
   for (const auto& [left, right] : merges) {
     const Rule rule{symbols_.add(left), symbols_.add(right), symbols_.add(left + right)};
-    rank_of_pair_.try_emplace(pair_key(rule.left, rule.right), int32_t(rules_.size()));
+    rank_of_pair_.find_or_add(rule.left, rule.right, int32_t(rules_.size()));
     rank_of_merged_.try_emplace(rule.merged, int32_t(rules_.size()));
     rules_.push_back(rule);
   }
@@ -34,11 +34,13 @@ std::vector<Codes::Piece> Codes::merged_pieces(std::string_view word) const {
   pieces.back().next = kNoPiece;
 
   using RankAndPosition = std::pair<int32_t, int32_t>;
-  std::priority_queue<RankAndPosition, std::vector<RankAndPosition>, std::greater<>> queue;
+  std::vector<RankAndPosition> room;
+  room.reserve(2 * pieces.size());
+  std::priority_queue queue(std::greater<>(), std::move(room));
   const auto offer = [&](int32_t position) {
     if (position == kNoPiece || pieces[position].next == kNoPiece) return;
-    const auto found = rank_of_pair_.find(pair_key(pieces[position].symbol, pieces[pieces[position].next].symbol));
-    if (found != rank_of_pair_.end()) queue.push({found->second, position});
+    const int32_t rank = rank_of_pair_.find(pieces[position].symbol, pieces[pieces[position].next].symbol);
+    if (rank != PairTable::kAbsent) queue.push({rank, position});
   };
   for (int32_t position = 0; position < int32_t(pieces.size()); ++position) offer(position);
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "subwords/pair_table.h"
 #include "subwords/symbols.h"
 
 namespace xlfast {
@@ -36,7 +37,7 @@ class Codes {
 
   Symbols symbols_, vocabulary_;
   std::vector<Rule> rules_;
-  std::unordered_map<uint64_t, int32_t> rank_of_pair_;
+  PairTable rank_of_pair_;
   std::unordered_map<int32_t, int32_t> rank_of_merged_;
 };
 

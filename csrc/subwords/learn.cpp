@@ -30,9 +30,8 @@ void MergeLearner::add_word(std::string_view word, int64_t count) {
 void MergeLearner::count_pair_at(int32_t place) {
   Place& at = places_[place];
   const int32_t right = places_[at.next].symbol;
-  const auto [entry, is_new] = new_pairs_.try_emplace(pair_key(at.symbol, right), int32_t(pairs_.size()));
-  if (is_new) pairs_.push_back({at.symbol, right});
-  at.pair = entry->second;
+  at.pair = new_pairs_.find_or_add(at.symbol, right, int32_t(pairs_.size()));
+  if (at.pair == int32_t(pairs_.size())) pairs_.push_back({at.symbol, right});
   pairs_[at.pair].count += at.weight;
   pairs_[at.pair].places.push_back(place);
 }
@@ -44,16 +43,18 @@ void MergeLearner::discount_pair_at(int32_t place) {
 }
 
 void MergeLearner::queue_new_pairs() {
-  for (const auto& [key, pair] : new_pairs_) {
-    if (pairs_[pair].count > 0) queue_.push({pairs_[pair].count, pair});
+  for (; queued_pairs_ < pairs_.size(); ++queued_pairs_) {
+    if (pairs_[queued_pairs_].count > 0) queue_.push({pairs_[queued_pairs_].count, int32_t(queued_pairs_)});
   }
-  new_pairs_ = decltype(new_pairs_)();  // clear() would sweep the largest bucket array at every merge.
+  new_pairs_ = {};
 }
 
 void MergeLearner::merge_everywhere(int32_t pair, int32_t merged) {
   // Places were listed in rising order, so overlapping occurrences merge from the left.
   const std::vector<int32_t> places = std::move(pairs_[pair].places);
-  for (const int32_t place : places) {
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (i + kPrefetchAhead < places.size()) __builtin_prefetch(&places_[places[i + kPrefetchAhead]]);
+    const int32_t place = places[i];
     Place& at = places_[place];
     if (at.pair != pair) continue;
     if (at.previous != kNoPlace) discount_pair_at(at.previous);

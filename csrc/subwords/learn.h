@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <queue>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "subwords/pair_table.h"
 #include "subwords/symbols.h"
 
 namespace xlfast {
@@ -27,6 +27,7 @@ class MergeLearner {
 
  private:
   static constexpr int32_t kNoPlace = -1;
+  static constexpr size_t kPrefetchAhead = 8;
 
   // One symbol of a word, linked to its neighbours. `pair` is the pair that it starts.
   struct Place {
@@ -55,7 +56,8 @@ class MergeLearner {
   Symbols symbols_;
   std::vector<Place> places_;
   std::vector<Pair> pairs_;
-  std::unordered_map<uint64_t, int32_t> new_pairs_;  // Those not queued yet.
+  size_t queued_pairs_ = 0;
+  PairTable new_pairs_;  // Those not queued yet; no other pair can gain an occurrence.
   std::priority_queue<Candidate, std::vector<Candidate>, GoesLater> queue_{GoesLater{this}};
 };
 

@@ -41,8 +41,6 @@ class Symbols {
   std::vector<std::string> spellings_;
 };
 
-inline uint64_t pair_key(int32_t left, int32_t right) { return uint64_t(uint32_t(left)) << 32 | uint32_t(right); }
-
 // Calls visit(offset, symbol) for each UTF-8 character of a non-empty word; the last symbol ends with kEndOfWord.
 template <class Visit>
 void for_each_character(std::string_view word, Visit&& visit) {

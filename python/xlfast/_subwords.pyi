@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 UNKNOWN_WORD: int
 LINE_END: int
 
+def squeeze_spaces(text: bytes, /) -> bytes:
+    """Return `text` with one space between words, and none at the ends of a line."""
+
 class WordCounts:
     def __len__(self) -> int: ...
     def count(self, text: bytes, /) -> None: ...

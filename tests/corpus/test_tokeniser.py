@@ -6,7 +6,7 @@ from sacremoses import MosesPunctNormalizer, MosesTokenizer
 from xlfast.corpus import memo
 from xlfast.corpus.tokeniser import Tokeniser
 
-FRAGMENTS = [*"     ,.'\"’«»()-%:;?\xa0\t\r\u20281`…—<&|@ǂ", "a", "s", "x", "É", "Bon", "été", "дом", "Дом", "日本"]
+FRAGMENTS = [*"     ,.'\"’«»()-%:;?\xa0\t\r\u20281`…—<&|@", "ǂHoan", "a", "s", "x", "É", "Bon", "été", "дом", "Дом", "日本"]
 FRAGMENTS += ["M", "No", "etc", "nº", "cm", "z.B", "Art", "sens"]
 
 

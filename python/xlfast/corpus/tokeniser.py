@@ -2,7 +2,7 @@
 
 sacremoses makes some sixty passes over each line, yet its rules see only a word's punctuation and the start of the
 next word. So lines are cut at the spaces that no rule can see across, the letters of each piece are masked, and
-sacremoses runs once for each distinct shape: `l'Europe,` and `l'Espagne,` are one call. Masking also hides combining
+sacremoses runs once for each distinct shape: `l'Europe,` and `l'Inde,` are one call. Masking also hides combining
 marks and joiners, at which sacremoses would cut a Hindi or a stressed Russian word apart.
 """
 
@@ -48,6 +48,8 @@ class Tokeniser:
         word = re.compile(f"[{letter}][{letter}{_character_class(marks)}{_JOINERS}]*")
         self._words = re.compile(f"({word.pattern})")
         self._prefix_words = frozenset(word.findall(" ".join(moses.NONBREAKING_PREFIXES)))
+        # Of a word's first letter, the rules see only its case and, for `1990's`, whether it is an s.
+        self._initials = dict.fromkeys(lower_case, "a") | {"s": "s"}
         # The next word's case matters only after a period, so each piece may assume a lower-case one.
         self._pieces = re.compile(f" (?:(?=[{lower}])|(?<=[{letter},] )(?=[{letter}]))").split
 
@@ -70,10 +72,8 @@ class Tokeniser:
         hidden = []
         for position in range(1, len(parts), 2):
             word = parts[position]
-            if word[0] == _MASK:
-                hidden.append(_MASK)
-            if len(word) > 1 and word not in self._prefix_words:
-                parts[position] = word[0] + _MASK
-                hidden.append(word[1:])
-        between = shapes["".join(parts)].split(_MASK)
-        return "".join([before + letters for before, letters in zip(between, [*hidden, ""], strict=True)])
+            if (len(word) > 1 or word == _MASK) and word not in self._prefix_words:
+                parts[position] = self._initials.get(word[0], "A") + _MASK
+                hidden.append(word)
+        *before_words, end = shapes["".join(parts)].split(_MASK)
+        return "".join([before[:-1] + word for before, word in zip(before_words, hidden, strict=True)]) + end

@@ -1,6 +1,5 @@
 """A tokenised corpus in the one form that every trainer reads alike: a plain file with single spaces."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from xlfast._subwords import WordCounts
+from xlfast._subwords import WordCounts, squeeze_spaces
 from xlfast.corpus.lines import Sources, as_paths, read_blocks
 from xlfast.corpus.vocabulary import count_blocks
 from xlfast.errors import InputError
@@ -16,12 +15,10 @@ from xlfast.io import StrPath, input_name
 
 # fastText's separators.
 _TO_SPACES = bytes.maketrans(b"\t\v\f\r\0", b"     ")
-_SPACES = re.compile(b"  +")
 
 
 def _tidy(block: bytes) -> bytes:
-    block = _SPACES.sub(b" ", block.translate(_TO_SPACES))
-    return block.replace(b" \n", b"\n").replace(b"\n ", b"\n").removeprefix(b" ")
+    return squeeze_spaces(block.translate(_TO_SPACES))
 
 
 @dataclass(frozen=True)
