@@ -18,12 +18,14 @@ _EXPORTS = {
     "xlfast.embedding.words": ("embed", "embed_joint"),
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
     "xlfast.evaluation": ("evaluate",),
+    "xlfast.evaluation.word_lists": ("common_p1", "evaluate_on_lists"),
     "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
     "xlfast.mapping.alignment": ("Alignment",),
     "xlfast.mapping.api": ("align", "align_many"),
     "xlfast.lexicon": ("Lexicon", "build_lexicon", "lookup"),
     "xlfast.progress": ("show_progress",),
     "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
+    "xlfast.workflow.pipeline": ("pipeline",),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)
@@ -51,6 +53,8 @@ if TYPE_CHECKING:
     from xlfast.errors import XlfastError as XlfastError
     from xlfast.errors import XlfastWarning as XlfastWarning
     from xlfast.evaluation import evaluate as evaluate
+    from xlfast.evaluation.word_lists import common_p1 as common_p1
+    from xlfast.evaluation.word_lists import evaluate_on_lists as evaluate_on_lists
     from xlfast.io import Embeddings as Embeddings
     from xlfast.io import load as load
     from xlfast.io import read_dictionary as read_dictionary
@@ -70,6 +74,7 @@ if TYPE_CHECKING:
     from xlfast.search import similarity_init as similarity_init
     from xlfast.search import topk as topk
     from xlfast.search import topk_both as topk_both
+    from xlfast.workflow.pipeline import pipeline as pipeline
 
 
 def __getattr__(name: str) -> Any:

@@ -6,8 +6,20 @@ from sacremoses import MosesPunctNormalizer, MosesTokenizer
 from xlfast.corpus import memo
 from xlfast.corpus.tokeniser import Tokeniser
 
-FRAGMENTS = [*"     ,.'\"’«»()-%:;?\xa0\t\r\u20281`…—<&|@", "ǂHoan", "a", "s", "x", "É", "Bon", "été", "дом", "Дом", "日本"]
-FRAGMENTS += ["M", "No", "etc", "nº", "cm", "z.B", "Art", "sens"]
+FRAGMENTS = [
+    *"     ,.'\"’«»()-%:;?\xa0\t\r\u20281`…—<&|@",
+    "ǂHoan",
+    "a",
+    "s",
+    "x",
+    "É",
+    "Bon",
+    "été",
+    "дом",
+    "Дом",
+    "日本",
+]
+FRAGMENTS += ["M", "No", "etc", "nº", "cm", "z.B", "Art", "sens", "ǂHoan"]
 
 
 def assert_same_as_sacremoses(lang, lines, *, escape=False, split_hyphens=False):

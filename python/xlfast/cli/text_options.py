@@ -15,6 +15,7 @@ COUNT = click.IntRange(1, 2**31 - 1)
 
 source = click.argument("source", default="-", metavar="[TEXT]")
 out = click.option("--out", default="-", metavar="FILE", help="Where to write; - is standard output.")
+vocabulary = click.option("--vocab", "vocabulary", metavar="FILE", help="Split further any piece not listed here.")
 
 
 def _length_range(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
@@ -48,6 +49,13 @@ def training(function: Function) -> Function:
     for option in reversed(_TRAINING):
         function = option(function)
     return function
+
+
+def word_lists(function: Function) -> Function:
+    """Add the arguments `words`, `codes` and `vocabulary` of `evaluate_any_model`."""
+    words = click.option("--words", nargs=2, metavar="FILE FILE", help="The source and target words to choose among.")
+    codes = click.option("--codes", metavar="FILE", help="Build each word's vector from its subword pieces.")
+    return words(codes(vocabulary(function)))
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def learn(sources: tuple[str, ...], method: str, size: int, out: str, encoding: 
 @command.command()
 @text_options.source
 @click.option("--codes", required=True, metavar="FILE", help="BPE codes or a unigram model.")
-@click.option("--vocab", "vocabulary", metavar="FILE", help="Split further any piece that this file does not list.")
+@text_options.vocabulary
 @text_options.out
 @options.encoding
 @options.threads
