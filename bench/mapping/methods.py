@@ -14,9 +14,9 @@ CASES = {
     "rcsls": "--method rcsls -d {train}",
     "contrastive": "--method contrastive -d {train}",
     "auto-supervised": "--method auto -d {train}",
-    "vecmap-semi-supervised": "--method vecmap --set mode=semi-supervised -d {train}",
-    "vecmap-identical": "--method vecmap --set mode=identical",
-    "vecmap-numerals": "--method vecmap --set mode=numerals",
+    "vecmap-semi-supervised": "--method vecmap --set mode=semi-supervised --set keep=1 -d {train}",
+    "vecmap-identical": "--method vecmap --set mode=identical --set keep=1",
+    "vecmap-numerals": "--method vecmap --set mode=numerals --set keep=1",
     "vecmap-unsupervised": "--method vecmap",
     "wasserstein": "--method wasserstein",
     "muse": "--method muse",
@@ -28,6 +28,7 @@ def main() -> None:
     parser = pair_parser(__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parser.add_argument("--threads", type=int)
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the results")
     arguments = parser.parse_args()
     print_header("Method", "Seed", "P@1", "P@5", "P@10", "Verdict", "Seconds", "Core-seconds")
@@ -37,6 +38,7 @@ def main() -> None:
                 out = (arguments.keep or Path(temporary)) / f"{case}-{seed}"
                 flags = [flag.format(train=arguments.train) for flag in CASES[case].split()]
                 flags += ["--seed", seed, "--lexicon", 0, "--out", out]
+                flags += ["--threads", arguments.threads] if arguments.threads else []
                 mapping = run(*XLFAST, "map", arguments.source, arguments.target, *flags, statuses=(0, FAILED_VERDICT))
                 scoring = run(
                     *XLFAST,

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mapping_cases import S_TO_T, S, T, accuracy, write_dictionary, write_pair, xlfast
-from xlfast.io import Embeddings, load, save
+from xlfast.io import Embeddings, load, read_dictionary, save
 from xlfast.mapping import tables
 from xlfast.synthetic import make_pair
 from xlfast.workflow.mapping import CHECKPOINT_FILE
@@ -45,6 +45,7 @@ def test_two_files_and_nothing_else(files, out, capsys):
     assert "on cpu" in printed.out
     assert printed.err == ""
     assert accuracy(load(out / "source.vec").vectors, load(out / "target.vec").vectors, PAIR.answer) > 0.95
+    assert len(set(read_dictionary(out / "lexicon.tsv")) & set(PAIR.dictionary())) > 550
     assert not (out / CHECKPOINT_FILE).exists()
 
 

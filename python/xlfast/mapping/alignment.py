@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from xlfast.errors import FormatError, InputError
 from xlfast.io import Embeddings, StrPath, stream
 from xlfast.io.archive import Arrays, read_archive, write_archive
+from xlfast.lexicon.results import SOURCE_FILE, TARGET_FILE
 from xlfast.mapping.solvers import Side
 from xlfast.mapping.tables import checked_vectors, join
 from xlfast.mapping.transform import Transform
@@ -18,7 +19,7 @@ from xlfast.normalisation import FITTED_STEPS, Normaliser, checked_steps
 
 SIDES: tuple[Side, Side] = ("source", "target")
 MAPPING_FILE = "mapping.npz"
-VECTOR_FILES = {side: f"{side}.vec" for side in SIDES}
+VECTOR_FILES = dict(zip(SIDES, (SOURCE_FILE, TARGET_FILE), strict=True))
 
 _KIND = "xlfast mapping"
 _VERSION = 1

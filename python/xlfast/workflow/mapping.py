@@ -10,16 +10,18 @@ from pathlib import Path
 
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, atomic_folder, input_name, stream, writer
+from xlfast.lexicon import DEFAULT_SIZE, LEXICON_FILE, TABLE_FILE, build_lexicon
+from xlfast.lexicon.results import REPORT_FILE as REPORT_FILE
 from xlfast.mapping.alignment import MAPPING_FILE, SIDES, VECTOR_FILES, Alignment
 from xlfast.mapping.fitting import Language, fit_languages
 from xlfast.mapping.options import Options
 from xlfast.mapping.solvers import Side
+from xlfast.mapping.tables import join
 from xlfast.progress import stage
 
-REPORT_FILE = "report.json"
 CHECKPOINT_FILE = "checkpoint.xlfast.npz"
 
-_RESULT_FILES = (*VECTOR_FILES.values(), MAPPING_FILE, REPORT_FILE)
+_RESULT_FILES = (*VECTOR_FILES.values(), MAPPING_FILE, REPORT_FILE, LEXICON_FILE, TABLE_FILE)
 _COMPRESSED = (".gz", ".xz", ".bz2")
 
 
@@ -30,7 +32,7 @@ def map_files(
     options: Options,
     *,
     dictionaries: Sequence[StrPath] = (),
-    lexicon: int | None = 50_000,
+    lexicon: int | None = DEFAULT_SIZE,
     resume: bool = True,
 ) -> dict[Path, Alignment]:
     """Align each source with `target`, write the results, and return them by folder.
@@ -59,7 +61,7 @@ def map_files(
     with ExitStack() as stack:
         for alignment, folder in zip(alignments, folders, strict=True):
             staging = stack.enter_context(atomic_folder(folder, replaces=_RESULT_FILES))
-            _write_result(alignment, staging, lexicon, options)
+            _write_result(alignment, staging, lexicon, options.device)
     _remove(checkpoints)
     return dict(zip(folders, alignments, strict=True))
 
@@ -81,10 +83,16 @@ def apply_file(
     return rows.count
 
 
-def _write_result(alignment: Alignment, folder: Path, lexicon: int | None, options: Options) -> None:
+def _write_result(alignment: Alignment, folder: Path, size: int | None, device: str) -> None:
     report = alignment.report
-    for side in SIDES:
-        _write_side(alignment, side, folder / VECTOR_FILES[side], keep=lexicon)
+    kept = [_write_side(alignment, side, folder / VECTOR_FILES[side], keep=size) for side in SIDES]
+    if size != 0:
+        source, target = join(kept.pop(0), size), join(kept.pop(0), size)
+        retrieval = "hybrid" if report["spelling"] else "csls"
+        lexicon = build_lexicon(source, target, size=size, retrieval=retrieval, device=device)
+        lexicon.write_tsv(folder / LEXICON_FILE)
+        lexicon.write_table(folder / TABLE_FILE)
+        report["lexicon"] = lexicon.summary()
     alignment.save(folder / MAPPING_FILE)
     (folder / REPORT_FILE).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
 
