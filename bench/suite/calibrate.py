@@ -1,4 +1,4 @@
-"""Fit the confidence of hybrid retrieval on the development pairs, and check the product's on every real pair.
+"""Fit the confidence of hybrid retrieval on the development pairs, and check the weights now in use.
 
 Each pair is aligned well, poorly and hardly at all, from ever fewer training pairs. Prints the weights for
 CONFIDENCE_WEIGHTS in xlfast/hybrid/ranker.py.
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 import numpy as np
-from pairs import DEVELOPMENT, PAIRS, UNRELATED, Pair
+from pairs import DEVELOPMENT, HELD_OUT, PAIRS, Pair
 
 import xlfast
 from xlfast.hybrid import fit_rankers
@@ -58,11 +58,12 @@ def calibration_error(predicted: np.ndarray, right: np.ndarray) -> float:
 
 @click.command(help=__doc__)
 @click.argument("suite", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(suite: Path) -> None:
+@click.option("--held-out", is_flag=True, help="Check the held-out pairs too.")
+def main(suite: Path, held_out: bool) -> None:
     warnings.simplefilter("ignore", xlfast.XlfastWarning)  # Too few training pairs, on purpose.
     cases = []
     click.echo("| pair | part | map | P@1 | mean confidence | calibration error |\n" + "| --- " * 6 + "|")
-    for pair in (pair for pair in PAIRS if pair.part != UNRELATED):
+    for pair in (pair for pair in PAIRS if pair.part == DEVELOPMENT or (held_out and pair.part == HELD_OUT)):
         for quality, (pairs_per_dimension, importance) in QUALITIES.items():
             signs, right = outcomes(suite / pair.name, pair, pairs_per_dimension)
             predicted = confidence(signs, CONFIDENCE_WEIGHTS)
