@@ -1,0 +1,1 @@
+"""Pictures of an alignment. They need the `plot` extra."""
