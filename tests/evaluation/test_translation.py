@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 import xlfast
 from word_tables import SOURCE, TARGET, reference_scores, spelled_pair
@@ -16,6 +17,10 @@ def test_scores_match_float64(retrieval, neighbourhood):
     ranks = np.array([ranked[source.index[a]].tolist().index(target.index[b]) for a, b in test])
     scores = xlfast.evaluate(source, target, test, retrieval=retrieval, neighbourhood=neighbourhood)
     assert [scores.p1, scores.p5, scores.p10] == pytest.approx([np.mean(ranks < k) for k in (1, 5, 10)])
+    assert scores.mrr == pytest.approx(np.mean(1 / (ranks + 1)), abs=1e-6)
+    assert scores.p1_interval == pytest.approx(
+        binomtest(int(np.sum(ranks == 0)), len(ranks)).proportion_ci(method="wilson")
+    )
     assert 0 < scores.p1 < scores.p5 < scores.p10 < 1
 
 

@@ -59,7 +59,10 @@ def test_a_mapped_word_model_scores_as_in_evaluate():
     pairs = [*zip(source.words, target.words, strict=True), ("unknown", "t0")]
     plain = evaluate(source, target, pairs).as_dict()
     assert evaluate_any_model(source, target, pairs).as_dict() == plain
-    assert plain.items() <= evaluate_on_lists(source, target, pairs).as_dict().items()
+    listed = evaluate_on_lists(source, target, pairs).as_dict()
+    # The lists follow an answer only to rank 10.
+    assert 0 <= plain["mrr"] - listed["mrr"] <= (1 - plain["p10"]) / 11
+    assert all(listed[name] == value for name, value in plain.items() if not name.startswith("mrr"))
 
 
 def test_a_joint_model_gets_nothing_for_finding_the_query_itself():

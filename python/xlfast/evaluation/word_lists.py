@@ -17,8 +17,10 @@ from xlfast.corpus.composition import compose
 from xlfast.corpus.subwords import Segmenter
 from xlfast.corpus.vocabulary import read_word_list
 from xlfast.errors import InputError
+from xlfast.evaluation.precision import DEEPEST_RANK, Precision
 from xlfast.evaluation.retrieval import Settings, retrieve, rule_named
-from xlfast.evaluation.translation import DEEPEST_RANK, TranslationScores, as_embeddings, evaluate
+from xlfast.evaluation.spaces import as_embeddings
+from xlfast.evaluation.translation import TranslationScores, evaluate
 from xlfast.io import Dictionary, DictionarySource, Embeddings, StrPath, read_dictionary
 
 WordList = StrPath | Iterable[str]
@@ -101,6 +103,7 @@ def _score(
     covered = [(source.words[i], target.words[j]) for i, j in test.match(source, target).pairs.tolist()]
     right = _translations(covered)
     queries = np.array([source.index[word] for word in right])
+    settings = settings.fitted(retrieval, source, target)
     found = retrieve(source, target, queries, DEEPEST_RANK + 1, retrieval=retrieval, settings=settings).indices
     candidates = {word: [target.words[row] for row in rows] for word, rows in zip(right, found.tolist(), strict=True)}
     others = {word: [other for other in listed if other != word] for word, listed in candidates.items()}
@@ -111,14 +114,14 @@ def _score(
     ranks = non_identical if joint else _ranks(candidates, right)
     test_words = len({a for a, b in test if a != b or not joint})
     return ListScores(
-        p1=_share_within(ranks, 1),
-        p5=_share_within(ranks, 5),
-        p10=_share_within(ranks, 10),
+        **vars(Precision.of(np.array([rank + 1 if rank < DEEPEST_RANK else np.inf for rank in ranks.values()]))),
         coverage=len(ranks) / test_words,
         p1_all_words=sum(rank == 0 for rank in ranks.values()) / test_words,
         covered_words=len(ranks),
         test_words=test_words,
         retrieval=retrieval,
+        temperature=settings.temperature,
+        mrr_depth=min(DEEPEST_RANK, len(target)),
         source_words=len(source),
         target_words=len(target),
         joint=joint,

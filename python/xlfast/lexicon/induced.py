@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xlfast.errors import InputError
-from xlfast.evaluation.retrieval import check_same_space
-from xlfast.evaluation.translation import as_embeddings
+from xlfast.evaluation.spaces import as_embeddings, check_same_space
 from xlfast.hybrid import SHORTLIST, Ranker, fit_rankers
 from xlfast.io import Embeddings, StrPath, write_dictionary
 from xlfast.lexicon.table import Listed, Table, read_table, write_table

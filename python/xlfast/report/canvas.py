@@ -82,7 +82,7 @@ def place_labels(axes: Axes, points: Floats, words: Sequence[str], colours: Sequ
     directions = np.tile(directions, (len(gaps) // len(angles), 1))
     for point, spot, word, colour in zip(points, spots, words, colours, strict=True):
         label = axes.text(point[0], point[1], printable(word), color=colour, ha="center", va="center", fontsize=9)
-        half = label.get_window_extent().size / 2 + 1
+        half = np.array(label.get_window_extent().size) / 2 + 1
         centres = spot + directions * gaps + directions / np.abs(directions).max(axis=1, keepdims=True) * half
         low, high = centres - half, centres + half
         shared = np.minimum(high[:, None], taken[:, 2:]) - np.maximum(low[:, None], taken[:, :2])
