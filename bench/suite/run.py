@@ -12,6 +12,7 @@ import click
 from pairs import DEVELOPMENT, HELD_OUT, PAIRS, UNRELATED, Pair
 
 import xlfast
+from xlfast.cli import options
 from xlfast.io import atomic_output
 
 SUPERVISED = "supervised"  # VecMap's map, fitted on train.txt.
@@ -26,9 +27,9 @@ Run = dict[str, Any]
 def measure(folder: Path, pair: Pair, method: str, seed: int) -> Run:
     source, target = xlfast.load(folder / "source.vec"), xlfast.load(folder / "target.vec")
     how = {"method": "vecmap", "dictionary": folder / "train.txt"} if method == SUPERVISED else {"method": method}
-    start = time.perf_counter()
+    start = time.process_time()  # Unlike the clock, it holds on a busy machine.
     alignment = xlfast.align(source, target, seed=seed, spelling=pair.spelling, **how)
-    run = {"seconds": time.perf_counter() - start, "verdict": alignment.report.get("verdict"), "csls": 0.0}
+    run = {"seconds": time.process_time() - start, "verdict": alignment.report.get("verdict"), "csls": 0.0}
     if pair.language is not None:
         for rule in ("csls", "hybrid") if pair.spelling else ("csls",):
             run[rule] = xlfast.evaluate(alignment.source, alignment.target, folder / "test.txt", retrieval=rule).p1
@@ -91,7 +92,7 @@ def tally(suite: Path, pairs: list[Pair], method: str) -> str:
 
 def print_table(suite: Path, pairs: list[Pair], methods: tuple[str, ...]) -> None:
     header = [pairs[0].part, SUPERVISED, "hybrid"]
-    header += [title for method in methods for title in (method, "hybrid", "verdicts", "seconds")]
+    header += [title for method in methods for title in (method, "hybrid", "verdicts", "CPU seconds")]
     rows = [header, ["---"] * len(header)]
     for pair in pairs:
         row = [pair.name, *method_cells(finished(suite / pair.name, SUPERVISED))[:2]]
@@ -112,6 +113,7 @@ def print_table(suite: Path, pairs: list[Pair], methods: tuple[str, ...]) -> Non
     help="A part or a pair; may be repeated.",
 )
 @click.option("--again", is_flag=True, help="Repeat the methods' finished runs.")
+@options.threads
 def main(suite: Path, methods: tuple[str, ...], seeds: int, only: tuple[str, ...], again: bool) -> None:
     warnings.simplefilter("ignore", xlfast.XlfastWarning)  # The table shows the verdicts.
     pairs = [pair for pair in PAIRS if not only or pair.name in only or pair.part in only]
