@@ -11,15 +11,16 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from xlfast.dense import Indices
 from xlfast.errors import InputError
-from xlfast.io import Embeddings, atomic_output, stream
+from xlfast.io import Dictionary, Embeddings, StrPath, atomic_output, read_dictionary, stream
 from xlfast.normalisation import Normaliser, fit_normaliser
 
 Language = Literal["src", "tgt"]
@@ -34,6 +35,12 @@ def boolean(text: str) -> bool:
     if text.lower() not in _BOOLEANS:
         raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(_BOOLEANS)}")
     return _BOOLEANS[text.lower()]
+
+
+def read_lower_case(path: StrPath) -> Dictionary:
+    """Read a dictionary in lower case, as the vocabularies are."""
+    given = read_dictionary(path)
+    return replace(given, pairs=[(left.lower(), right.lower()) for left, right in given])
 
 
 def common_parser(script: str, description: str, *, languages: tuple[str, str]) -> argparse.ArgumentParser:
@@ -77,6 +84,17 @@ class Experiment:
 
     def log_results(self, results: Mapping[str, float]) -> None:
         self.log.info("__log__:%s", json.dumps(results))
+
+    def log_match(self, dictionary: Dictionary, source: Embeddings, target: Embeddings) -> Indices:
+        """Return the row pairs of a dictionary whose words are both known, and log their count."""
+        pairs = dictionary.match(source, target).pairs
+        unknown = sum(left not in source for left, _ in dictionary), sum(right not in target for _, right in dictionary)
+        self.log.info(
+            "Found %i pairs of words in the dictionary (%i unique). "
+            "%i other pairs contained at least one unknown word (%i in lang1, %i in lang2)",
+            *(len(pairs), len(set(pairs[:, 0].tolist())), len(dictionary) - len(pairs), *unknown),
+        )
+        return pairs
 
     def load(self, language: Language) -> tuple[Embeddings, Normaliser]:
         """Return a language's first `max_vocab` distinct lower-cased words, normalised, and the normaliser."""
