@@ -90,7 +90,7 @@ def test_one_text_is_cleaned_on_request(tmp_path):
 
 def test_unequal_line_counts_give_both_and_write_nothing(tmp_path):
     with pytest.raises(InputError, match=r"a\.fr has 2 and .*a\.en has 5"):
-        run_parallel(tmp_path, "a\nb\n", "a\nb\nc\n\ne\n")
+        run_parallel(tmp_path, "a\nb\n", "a\nb\nc\n\ne\n", case="true", save_truecase_models=[tmp_path / "m", None])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.en", "a.fr"]
 
 

@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from xlfast._subwords import Codes, MergeLearner, TextSegmenter, WordCounts
-from xlfast.corpus.lines import block_of
-from xlfast.corpus.vocabulary import numbered_fields
+from xlfast.corpus.lines import block_of, filled_lines, split_at_spaces
 from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io import StrPath, input_name
 from xlfast.io.pipeline import map_ahead
@@ -38,7 +37,8 @@ def read_merges(path: StrPath) -> list[tuple[str, str]]:
     name, counted = input_name(path), True
     pairs: dict[tuple[str, str], None] = {}
     repeats = []
-    for number, fields in numbered_fields(path):
+    for number, line in filled_lines(path):
+        fields = split_at_spaces(line)
         if not pairs and fields == _SUBWORD_NMT_HEADER:
             counted = False
         elif len(fields) != 2 + counted or (counted and not fields[2].rstrip("\t").isdecimal()):

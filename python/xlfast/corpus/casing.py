@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from typing import BinaryIO
 
 from xlfast._subwords import WordCounts
-from xlfast.corpus.lines import block_of, write_blocks
+from xlfast.corpus.lines import block_of, filled_lines
 from xlfast.errors import FormatError, InputError
-from xlfast.io import StrPath, input_name, read_lines
+from xlfast.io import StrPath, input_name
 
 CASES = ("keep", "lower", "true")
 
@@ -43,11 +44,11 @@ class Truecaser:
     def load(cls, path: StrPath) -> "Truecaser":
         """Read a Moses truecasing model: lines such as `the (90/100) The (10)`."""
         usual = {}
-        for number, line in read_lines(path):
-            if entry := re.match(r"(\S+) \([\d.]+/[\d.]+\)", line):
-                usual[entry[1].lower()] = entry[1]
-            elif line.strip():
+        for number, line in filled_lines(path):
+            entry = re.match(r"(\S+) \([\d.]+/[\d.]+\)", line)
+            if not entry:
                 raise FormatError(f"{input_name(path)}, line {number}: expected a truecasing entry, as in `the (9/10)`")
+            usual[entry[1].lower()] = entry[1]
         return cls(usual)
 
     def truecase(self, text: str) -> str:
@@ -77,13 +78,13 @@ class CaseCounts:
                 forms[word.lower()][word] = count - self._first_words[word]
         return list(forms.values())
 
-    def finish(self, path: StrPath | None) -> Truecaser:
-        """Return the model, and write it to `path` in Moses's format."""
+    def finish(self, file: BinaryIO | None) -> Truecaser:
+        """Return the model, and write it to `file` in Moses's format."""
         usual, lines = {}, []
         for forms in self._forms():
             (best, best_count), *others = forms.most_common()
             usual[best.lower()] = best
             lines.append(f"{best} ({best_count}/{forms.total()})" + "".join(f" {form} ({n})" for form, n in others))
-        if path is not None:
-            write_blocks([block_of(lines)], path)
+        if file is not None:
+            file.write(block_of(lines))
         return Truecaser(usual)

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,9 +31,9 @@ def as_paths(sources: Sources) -> list[StrPath]:
     return paths
 
 
-def check_outputs(sources: Sequence[StrPath], outputs: Sequence[StrPath | None]) -> None:
+def check_outputs(sources: Sequence[StrPath | None], outputs: Sequence[StrPath | None]) -> None:
     """Refuse an output that would replace an input or another output."""
-    taken = {os.path.realpath(path) for path in sources if path != "-"}
+    taken = {os.path.realpath(path) for path in filter(None, sources) if path != "-"}
     for path in filter(None, outputs):
         if os.path.realpath(path) in taken:
             raise InputError(f"{path} is named twice; each output needs a path that no input or other output has")
@@ -90,6 +91,17 @@ def read_blocks(path: StrPath, label: str, *, encoding: str = "utf-8", size: int
                 advance(len(chunk))
         except UnicodeError as error:
             raise FormatError(f"{name}, line {lines + 1} or later: not {encoding} text ({error})") from None
+
+
+def filled_lines(path: StrPath, *, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Yield the number, from 1, and the text of each line that is not blank."""
+    lines = chain.from_iterable(map(lines_of, read_blocks(path, "reading", encoding=encoding)))
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t"))
+
+
+def split_at_spaces(line: str) -> list[str]:
+    """Split at the ASCII space alone: any other blank is part of a token."""
+    return list(filter(None, line.split(" ")))
 
 
 def write_blocks(blocks: Iterable[bytes], path: StrPath) -> None:

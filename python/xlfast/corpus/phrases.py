@@ -8,11 +8,11 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 
 from xlfast._subwords import LINE_END, WordNumbers
-from xlfast.corpus.lines import Sources, block_of, write_blocks
+from xlfast.corpus.lines import Sources, block_of, check_outputs, filled_lines, split_at_spaces, write_blocks
 from xlfast.corpus.ngrams import NgramTrie, pair_keys, positions_in, split_keys, tally
 from xlfast.corpus.tokens import TokenFile, token_file
 from xlfast.errors import FormatError, InputError
-from xlfast.io import StrPath, atomic_output, input_name, read_lines
+from xlfast.io import StrPath, atomic_output, input_name
 from xlfast.io.pipeline import map_ahead
 
 MAX_PHRASE_WORDS = 5
@@ -61,6 +61,7 @@ def merge_phrases(
     """
     if not thresholds or not all(threshold >= 0 for threshold in thresholds) or min_count < 1:
         raise InputError("merging needs one or more thresholds of 0 or more, and a minimum count of 1 or more")
+    check_outputs([source], [out])
     joins = []
     with atomic_output(out) as final, ExitStack() as stack:
         for number, threshold in enumerate(thresholds, 1):
@@ -114,10 +115,11 @@ def write_phrases(phrases: Iterable[str], path: StrPath) -> None:
 def read_phrases(path: StrPath, *, encoding: str = "utf-8") -> list[str]:
     """Read an inventory: one phrase on each line, with spaces between its words."""
     phrases = []
-    for number, line in read_lines(path, encoding=encoding):
-        words = list(filter(None, line.replace("\t", " ").split(" ")))
+    for number, line in filled_lines(path, encoding=encoding):
+        words = split_at_spaces(line.replace("\t", " "))
         if len(words) > MAX_PHRASE_WORDS:
             raise FormatError(f"{input_name(path)}, line {number}: a phrase has at most {MAX_PHRASE_WORDS} words")
-        if words:
-            phrases.append(" ".join(words))
+        phrases.append(" ".join(words))
+    if not phrases:
+        raise FormatError(f"{input_name(path)}: the list of phrases is empty")
     return phrases

@@ -42,7 +42,7 @@ def _tokenise_block(lang: str, moses: dict[str, bool], lower: bool, block: bytes
     return block_of(map(str.lower, lines) if lower else lines)
 
 
-def _learn_and_set_case(blocks: Iterable[bytes], case: str, model_out: StrPath | None) -> Blocks:
+def _learn_and_set_case(blocks: Iterable[bytes], case: str, model_out: BinaryIO | None) -> Blocks:
     counts = CaseCounts()
     if case != "true":
         for block in blocks:
@@ -65,7 +65,7 @@ def _prepared_blocks(
     lang: str,
     case: str,
     model: StrPath | None,
-    model_out: StrPath | None,
+    model_out: BinaryIO | None,
     encoding: str,
     **moses: bool,
 ) -> Blocks:
@@ -114,7 +114,7 @@ def prepare_parallel(
 ) -> Preparation:
     """Do as `prepare` for files whose lines are translations of each other. A pair stays or goes as a whole.
 
-    Unequal numbers of lines are an error, and no text is then written.
+    Unequal numbers of lines are an error, and nothing is then written.
     """
     check_case(case)
     sources = as_paths(sources)
@@ -123,15 +123,16 @@ def prepare_parallel(
     for name, values in {"languages": langs, "outputs": outs, "models": models, "saved models": model_outs}.items():
         if len(values) != len(sources):
             raise InputError(f"{len(sources)} input files need as many {name}, not {len(values)}")
-    check_outputs(sources, [*outs, *model_outs])
+    check_outputs([*sources, *models], [*outs, *model_outs])
     codes = list(map(language_of, sources, langs))
 
     with ExitStack() as stack:
         files = [stack.enter_context(atomic_output(path)) for path in outs]
+        model_files = [stack.enter_context(atomic_output(path)) if path else None for path in model_outs]
         prepared = partial(_prepared_blocks, encoding=encoding, escape=escape, split_hyphens=split_hyphens)
         sides = [
             stack.enter_context(closing(prepared(source, code, case, model, model_out)))
-            for source, code, model, model_out in zip(sources, codes, models, model_outs, strict=True)
+            for source, code, model, model_out in zip(sources, codes, models, model_files, strict=True)
         ]
         if len(sides) > 1 or limits:
             faults = _write_aligned(sides, sources, files, limits)

@@ -1,6 +1,9 @@
 """Worker processes, for work that holds the GIL or that cannot be interrupted."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -14,8 +17,17 @@ from xlfast.io.pipeline import MAX_WORKERS, map_ahead
 
 Result = TypeVar("Result")
 
-# An idle worker leaves after this long, so that none outlives a killed parent. The pool replaces it on demand.
-_IDLE_SECONDS = 60
+
+def _start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -23,9 +35,8 @@ def _pool(workers: int) -> Iterator[Any]:
     # Unlike multiprocessing, loky neither forks a threaded process nor runs the caller's script again.
     pool = require("loky").ProcessPoolExecutor(
         workers,
-        timeout=_IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
         env={"OPENBLAS_NUM_THREADS": "1"},
     )
     try:

@@ -7,7 +7,7 @@ from functools import partial
 from xlfast.corpus.casing import Truecaser, capitalise, check_case
 from xlfast.corpus.extra import require
 from xlfast.corpus.languages import language_of
-from xlfast.corpus.lines import block_of, lines_of, read_blocks, write_blocks
+from xlfast.corpus.lines import block_of, check_outputs, lines_of, read_blocks, write_blocks
 from xlfast.corpus.processes import map_in_processes
 from xlfast.corpus.subwords import join_pieces
 from xlfast.errors import InputError
@@ -37,6 +37,7 @@ def restore(
     `truecase_model` also gives every word its usual case.
     """
     check_case(case)
+    check_outputs([source, truecase_model], [out])
     if truecase_model is not None and case == "keep":
         raise InputError("a truecasing model is for text that was prepared with case 'lower' or 'true'; say which")
     detokenise = partial(_detokenise_block, language_of(source, lang), case != "keep")

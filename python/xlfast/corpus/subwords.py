@@ -78,6 +78,7 @@ def apply_subwords(
     source: StrPath, out: StrPath, *, codes: StrPath, vocabulary: StrPath | None = None, encoding: str = "utf-8"
 ) -> None:
     """Segment a tokenised text, as `Segmenter` does. Spaces are kept as they are."""
+    check_outputs([source, codes, vocabulary], [out])
     segmenter = Segmenter(codes, vocabulary)
     write_blocks(segmenter.segment_blocks(read_blocks(source, "segmenting", encoding=encoding)), out)
 
@@ -88,4 +89,5 @@ def join_pieces(block: bytes) -> bytes:
 
 def undo_subwords(source: StrPath, out: StrPath, *, encoding: str = "utf-8") -> None:
     """Join the pieces of a segmented text: delete each `@@ `, and a `@@` that ends a line."""
+    check_outputs([source], [out])
     write_blocks(map(join_pieces, read_blocks(source, "joining", encoding=encoding)), out)

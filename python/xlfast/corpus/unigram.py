@@ -11,7 +11,7 @@ from typing import Any
 from xlfast._subwords import WordCounts
 from xlfast.backends import thread_count
 from xlfast.corpus.extra import require
-from xlfast.corpus.lines import block_of, lines_of
+from xlfast.corpus.lines import block_of, lines_of, split_at_spaces
 from xlfast.corpus.memo import Memo
 from xlfast.corpus.processes import map_in_processes, run_in_process
 from xlfast.errors import FormatError, InputError
@@ -89,7 +89,7 @@ def _segment_word(processor: Any, vocabulary: frozenset[str], word: str) -> str:
 @lru_cache(maxsize=1)
 def _segmented_words(model: bytes, vocabulary: str) -> Memo:
     processor = require("sentencepiece").SentencePieceProcessor(model_proto=model)
-    return Memo(partial(_segment_word, processor, frozenset(filter(None, vocabulary.split(" ")))))
+    return Memo(partial(_segment_word, processor, frozenset(split_at_spaces(vocabulary))))
 
 
 def _segment_block(model: bytes, vocabulary: str, block: bytes) -> bytes:

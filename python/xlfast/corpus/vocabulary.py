@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from xlfast._subwords import WordCounts
-from xlfast.corpus.lines import Sources, as_paths, block_of, lines_of, read_blocks, write_blocks
+from xlfast.corpus.lines import Sources, as_paths, block_of, filled_lines, read_blocks, split_at_spaces, write_blocks
 from xlfast.errors import FormatError
-from xlfast.io import StrPath, input_name, read_lines
+from xlfast.io import StrPath, input_name
 from xlfast.io.pipeline import map_ahead
 
 _FIRST_FIELDS = re.compile(r"[ \t]*([^ \t]+)[ \t]*([^ \t]*)")
@@ -42,18 +42,11 @@ def write_vocabulary(counts: Mapping[str, int], path: StrPath) -> None:
     write_blocks([block_of(f"{token} {count}" for token, count in counts.items())], path)
 
 
-def numbered_fields(path: StrPath) -> Iterable[tuple[int, list[str]]]:
-    """Yield the number and the space-separated fields of each line that is not blank. A tab is part of a field."""
-    lines = chain.from_iterable(map(lines_of, read_blocks(path, "reading")))
-    for number, line in enumerate(lines, 1):
-        if line.strip(" \t"):
-            yield number, list(filter(None, line.split(" ")))
-
-
 def read_vocabulary(path: StrPath) -> list[str]:
     """Return the tokens of a vocabulary file, in order."""
     tokens = []
-    for number, fields in numbered_fields(path):
+    for number, line in filled_lines(path):
+        fields = split_at_spaces(line)
         if len(fields) != 2 or not fields[1].rstrip("\t").isdecimal():
             raise FormatError(f"{input_name(path)}, line {number}: expected a token, a space and a count")
         tokens.append(fields[0])
@@ -63,7 +56,7 @@ def read_vocabulary(path: StrPath) -> list[str]:
 def read_word_list(path: StrPath, *, encoding: str = "utf-8") -> list[str]:
     """Return the words of a word list, a vocabulary file or a text vector file: the first field of each line."""
     words = []
-    for number, line in read_lines(path, encoding=encoding):
+    for number, line in filled_lines(path, encoding=encoding):
         fields = _FIRST_FIELDS.match(line)
         if not fields or (number == 1 and _VECTOR_HEADER.fullmatch(line)):
             continue

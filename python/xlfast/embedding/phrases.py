@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from xlfast.corpus.composition import compose
-from xlfast.corpus.lines import Sources
+from xlfast.corpus.lines import Sources, split_at_spaces
 from xlfast.corpus.phrases import MAX_PHRASE_WORDS, read_phrases
 from xlfast.corpus.tokens import token_file
 from xlfast.embedding.phrase2vec import train_phrase2vec
@@ -29,7 +29,7 @@ def _words_by_phrase(inventory: Inventory, encoding: str) -> dict[str, list[str]
     """Return each distinct phrase of two or more words, under its name in a table."""
     if isinstance(inventory, str | os.PathLike):
         inventory = read_phrases(inventory, encoding=encoding)
-    phrases = [list(filter(None, phrase.split(" "))) for phrase in inventory]
+    phrases = list(map(split_at_spaces, inventory))
     if overlong := [words for words in phrases if len(words) > MAX_PHRASE_WORDS]:
         raise InputError(f"a phrase has at most {MAX_PHRASE_WORDS} words, unlike {' '.join(overlong[0])!r}")
     return {PHRASE_SPACE.join(words): words for words in phrases if len(words) > 1}

@@ -24,7 +24,7 @@ def embed_files(
         raise InputError("give one --out or, with --joint, one for each text")
     if joint and phrases is not None:
         raise InputError("a joint model cannot take --phrases")
-    check_outputs([*sources, *filter(None, [phrases])], outs)
+    check_outputs([*sources, phrases], outs)
     with ExitStack() as stack:
         # Opened first, so that a bad path fails before the training.
         writers = [stack.enter_context(writer(out)) for out in outs]
