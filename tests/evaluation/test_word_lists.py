@@ -3,7 +3,7 @@ import pytest
 
 from corpora import written
 from xlfast import Embeddings, common_p1, evaluate, evaluate_on_lists, save
-from xlfast.errors import FormatError, InputError
+from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.evaluation.word_lists import evaluate_any_model
 
 A, B, C = np.eye(3)
@@ -38,6 +38,8 @@ def test_word_and_subword_models_share_the_test(pieces):
 def test_codes_need_lists(pieces):
     with pytest.raises(InputError, match="--words"):
         evaluate_any_model(*pieces[:2], PAIRS, codes=pieces[2])
+    with pytest.warns(XlfastWarning, match="--codes"):
+        evaluate_any_model(*pieces[:2], PAIRS)
 
 
 def test_lists_are_read_from_word_vocabulary_and_vector_files(pieces, tmp_path):

@@ -5,6 +5,7 @@ spelling one vector in both languages, so a query would find itself. Both are co
 """
 
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ import numpy as np
 from xlfast.corpus.composition import compose
 from xlfast.corpus.subwords import Segmenter
 from xlfast.corpus.vocabulary import read_word_list
-from xlfast.errors import InputError
+from xlfast.errors import InputError, XlfastWarning
 from xlfast.evaluation.precision import DEEPEST_RANK, Precision
 from xlfast.evaluation.retrieval import Settings, retrieve, rule_named
 from xlfast.evaluation.spaces import as_embeddings
@@ -24,6 +25,8 @@ from xlfast.evaluation.translation import TranslationScores, evaluate
 from xlfast.io import Dictionary, DictionarySource, Embeddings, StrPath, read_dictionary
 
 WordList = StrPath | Iterable[str]
+
+_WORDS_SEARCHED = 2_000  # A subword table has marked pieces among its most frequent rows.
 
 
 @dataclass(frozen=True)
@@ -199,6 +202,9 @@ def evaluate_any_model(
     settings |= {"retrieval": retrieval, "limit": limit, "encoding": encoding}
     if words is None and codes is None and vocabulary is None:
         source, target = as_embeddings(source, limit, encoding), as_embeddings(target, limit, encoding)
+        if all(any(word.endswith("@@") for word in table.words[:_WORDS_SEARCHED]) for table in (source, target)):
+            message = "these are subword tables, so only words that are one piece are scored; add --codes and --words"
+            warnings.warn(message, XlfastWarning, stacklevel=2)
         if not is_joint(source, target) or all(word == translation for word, translation in dictionary):
             return evaluate(source, target, dictionary, **settings)
     return evaluate_on_lists(source, target, dictionary, words=words, codes=codes, vocabulary=vocabulary, **settings)

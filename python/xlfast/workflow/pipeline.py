@@ -1,6 +1,7 @@
 """`xlfast pipeline`: from two raw texts to aligned vectors."""
 
 import json
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -15,12 +16,13 @@ from xlfast.corpus.subwords import DEFAULT_SIZE, apply_subwords, check_method, l
 from xlfast.corpus.vocabulary import count_words, write_vocabulary
 from xlfast.embedding.settings import Training, training
 from xlfast.embedding.words import embed
-from xlfast.errors import InputError
+from xlfast.errors import InputError, XlfastWarning
 from xlfast.io import StrPath, read_dictionary, save
+from xlfast.lexicon.results import LEXICON_FILE, REPORT_FILE, TABLE_FILE
 from xlfast.mapping.alignment import MAPPING_FILE, SIDES, VECTOR_FILES
 from xlfast.mapping.methods import DEFAULT_METHOD
 from xlfast.mapping.options import Options
-from xlfast.workflow.mapping import REPORT_FILE, map_files
+from xlfast.workflow.mapping import map_files
 from xlfast.workflow.stages import Stages
 
 RECORD_FILE = "pipeline.json"
@@ -77,7 +79,7 @@ def _map(stages: Stages, vectors: list[Path], dictionaries: list[Path], out: Pat
     inputs, settings = [*vectors, *dictionaries], options.describe()
     resume = stages.was_started("map", inputs, settings)
     work = partial(map_files, vectors[:1], vectors[1], out, options, dictionaries=dictionaries, resume=resume)
-    outputs = [out / name for name in (*VECTOR_FILES.values(), MAPPING_FILE, "lexicon.tsv", REPORT_FILE)]
+    outputs = [out / name for name in (*VECTOR_FILES.values(), MAPPING_FILE, LEXICON_FILE, TABLE_FILE, REPORT_FILE)]
     stages.run("map", work, inputs=inputs, settings=settings, outputs=outputs)
 
 
@@ -155,8 +157,11 @@ def pipeline(
             "vocabulary": f"{STAGE_FOLDER}/vocabulary" if subwords else None,
         }
     )
+    mapped = json.loads((out / REPORT_FILE).read_bytes())
+    if mapped.get("verdict") == "failed":
+        warnings.warn(f"{out}: {mapped['explanation']}", XlfastWarning, stacklevel=2)
     return PipelineResult(
         ran=[name for name in ran if ran[name]],
         skipped=[name for name in ran if not ran[name]],
-        report=json.loads((out / REPORT_FILE).read_bytes()),
+        report=mapped,
     )

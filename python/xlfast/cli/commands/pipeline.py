@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from xlfast.cli import options, text_options
+from xlfast.cli.verdicts import FAILED
 from xlfast.mapping.methods import DEFAULT_METHOD, METHODS
 
 
@@ -35,7 +36,7 @@ def _print_stage(name: str, ran: bool) -> None:
 @options.device
 @options.encoding
 @options.as_json
-def command(as_json: bool, **choices: Any) -> None:
+def command(as_json: bool, **choices: Any) -> int:
     """Go from two raw texts to aligned vectors.
 
     Runs prepare, optional subwords, embed and map. When run again, it redoes only the stages whose inputs or
@@ -50,3 +51,4 @@ def command(as_json: bool, **choices: Any) -> None:
         click.echo(json.dumps(asdict(result)))
     else:
         click.echo(f"Wrote {click.format_filename(choices['out'])} (method {result.report['method']})")
+    return FAILED if result.report.get("verdict") == "failed" else 0
