@@ -29,12 +29,12 @@ class Bags:
     sizes: NDArray[np.int64]
 
     @classmethod
-    def of(cls, sentences: Iterable[Iterable[int]]) -> "Bags":
-        """Collect each sentence's rows, leaving out UNKNOWN."""
-        bags = list(map(set, sentences))
-        for bag in bags:
-            bag.discard(UNKNOWN)
-        return cls(np.fromiter(chain.from_iterable(bags), np.int64), np.fromiter(map(len, bags), np.int64))
+    def of(cls, rows: Iterable[int], lengths: Sequence[int]) -> "Bags":
+        """Take the rows of all the words, sentence after sentence, and leave out repeats and UNKNOWN."""
+        found = np.fromiter(rows, np.int64)
+        keys = np.sort((np.repeat(np.arange(len(lengths)), lengths) << 32 | found)[found != UNKNOWN])
+        keys = keys[np.diff(keys, prepend=-1) != 0]
+        return cls(keys & 0xFFFFFFFF, np.bincount(keys >> 32, minlength=len(lengths)))
 
     def document_counts(self, words: int) -> NDArray[np.intp]:
         return np.bincount(self.rows, minlength=words)
@@ -105,7 +105,8 @@ def _chunk_rows(find: Callable[[str], int], chunk: str) -> list[int]:
 def bags_of(sentences: Iterable[str], table: Embeddings) -> Bags:
     """Find the words of raw or tokenised sentences."""
     rows_of = cache(partial(_chunk_rows, row_finder(table, "either")))
-    return Bags.of(chain.from_iterable(map(rows_of, sentence.split())) for sentence in sentences)
+    rows = [list(chain.from_iterable(map(rows_of, sentence.split()))) for sentence in sentences]
+    return Bags.of(chain.from_iterable(rows), list(map(len, rows)))
 
 
 def sentence_vectors(sentences: Sequence[str], table: Embeddings) -> Floats:

@@ -18,6 +18,7 @@ from xlfast.normalisation import normalise
 from xlfast.search import neighbourhood_means
 
 _SAMPLING = 8
+_ROWS_PER_QUERY = 10  # With fewer, most targets are some query's contender.
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def _csls(source: Embeddings, target: Embeddings, queries: Indices, k: int, sett
     def bias(candidates: Floats, sources: Floats) -> Floats:
         return neighbourhood_means(candidates, sources, neighbourhood, device=device) / -2
 
-    if settings.ranks_all or len(y) < _SAMPLING * k * len(queries) or len(x) < _SAMPLING * neighbourhood:
+    few_contenders = min(len(x), len(y) // k) >= _ROWS_PER_QUERY * len(queries)
+    if settings.ranks_all or not few_contenders or len(x) < _SAMPLING * neighbourhood:
         found = Ranking(asked, y, bias(y, x)).best(k, device)
     else:
         # A mean over some of the sources is never above the mean over all.

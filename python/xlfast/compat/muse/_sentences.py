@@ -1,7 +1,7 @@
 """MUSE's sentence retrieval task on Europarl: which sentences it draws, and how it weighs their words."""
 
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +69,8 @@ def _shuffled_corpus(files: list[Path]) -> list[list[str]]:
 
 def _side(sentences: list[str], table: Embeddings, idf_start: int) -> _Side:
     def bags(chosen: list[str]) -> Bags:
-        return Bags.of(map(table.index.get, sentence.split(_GAP), repeat(UNKNOWN)) for sentence in chosen)
+        words = chain.from_iterable(map(str.split, chosen, repeat(_GAP)))
+        return Bags.of(map(table.index.get, words, repeat(UNKNOWN)), [sentence.count(_GAP) + 1 for sentence in chosen])
 
     counted = sentences[idf_start : idf_start + _IDF_LINES] or sentences  # MUSE needs a corpus of full size.
     counts = bags(counted).document_counts(len(table))
