@@ -12,7 +12,6 @@ from xlfast.evaluation.inverted import inverted_neighbours
 from xlfast.evaluation.ranking import Ranking, Retrieved
 from xlfast.evaluation.softmax import fit_temperature, inverted_softmax, softmax
 from xlfast.evaluation.spaces import check_same_space
-from xlfast.hybrid import hybrid_queries
 from xlfast.io import Embeddings
 from xlfast.normalisation import normalise
 from xlfast.search import neighbourhood_means
@@ -107,6 +106,8 @@ def _inverted_nn(source: Embeddings, target: Embeddings, queries: Indices, k: in
 
 
 def _hybrid(source: Embeddings, target: Embeddings, queries: Indices, k: int, settings: Settings) -> Retrieved:
+    from xlfast.hybrid import hybrid_queries  # Its spelling libraries are slow to import.
+
     found = hybrid_queries(source, target, queries, k, neighbourhood=settings.neighbourhood, device=settings.device)
     return Retrieved(*found)
 
