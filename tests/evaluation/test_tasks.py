@@ -36,6 +36,7 @@ def test_rated_pairs_as_people_save_them(tmp_path):
     for data, message in [
         ("a b 7,5", "line 1: the rating '7,5'"),
         ("a b 1\na b", "line 2: .*2 fields"),
+        ("a b n/a\na c 1", "line 1: the rating"),
         ("", "no rated"),
     ]:
         path.write_text(data)
@@ -63,7 +64,7 @@ def test_analogies_match_float64():
 
 def test_raw_text_finds_its_words():
     table = xlfast.Embeddings(["l'", "été", "u.s.", "किताब", ",", "Paris"], np.eye(6))
-    bags = bags_of(["L’été, été", "(किताब।)", "U.S. Paris", "unknown"], table)
+    bags = bags_of(["L’e\u0301té, e\u0301té", "(किताब।)", "U.S. Paris", "unknown"], table)
     assert [set(rows) for rows in np.split(bags.rows, bags.sizes.cumsum()[:-1])] == [{0, 1, 4}, {3}, {2, 5}, set()]
 
 

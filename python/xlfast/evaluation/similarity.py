@@ -12,6 +12,7 @@ from xlfast.evaluation.spaces import as_embeddings, check_same_space
 from xlfast.evaluation.statistics import Scores, pearson, share, spearman
 from xlfast.evaluation.words import UNKNOWN, Case, row_finder
 from xlfast.io import Embeddings, StrPath, input_name, read_lines
+from xlfast.io.dictionary import split_fields
 from xlfast.io.formats.table import quoted
 from xlfast.normalisation import normalise
 
@@ -41,7 +42,7 @@ def _rating(text: str) -> float:
 
 
 def read_rated_pairs(path: StrPath, *, encoding: str = "utf-8", skip_phrases: bool = False) -> list[RatedPair]:
-    """Read `word word rating` lines, split at tabs if there are any. Column names and # comments are skipped.
+    """Read `word word rating` lines, split at any tabs. A header `Word 1 ...` and # comments are skipped.
 
     `skip_phrases` leaves out pairs of more than two words in all.
     """
@@ -49,14 +50,14 @@ def read_rated_pairs(path: StrPath, *, encoding: str = "utf-8", skip_phrases: bo
     for number, line in read_lines(path, encoding=encoding, cr_ends_line=True):
         if skip_phrases and len(line.split()) > 3:
             continue
-        fields = list(filter(None, (field.strip(" ") for field in line.split("\t" if "\t" in line else " "))))
+        fields = split_fields(line)
         if len(fields) == 3 and math.isfinite(rating := _rating(fields[2])):
             pairs.append((fields[0], fields[1], rating))
         elif fields and not line.startswith("#"):
             where = f"{input_name(path)}, line {number}"
             if len(fields) != 3:
                 raise FormatError(f"{where}: expected two words and a rating, found {len(fields)} fields")
-            if pairs or not fields[2][0].isalpha():
+            if pairs or not fields[0].lower().startswith("word"):
                 raise FormatError(f"{where}: the rating {quoted(fields[2])} is not a number")
     if not pairs:
         raise FormatError(f"{input_name(path)}: the file holds no rated pairs")

@@ -23,7 +23,6 @@ _SHOWN_WORDS = 3
 # The same mark keeps a word that starts with a BOM whole.
 _FORMULA = re.compile(r"""\A('*[=+\-@"\ufeff])""")
 _GUARDED = re.compile(r"""\A'('*[=+\-@"\ufeff])""")
-_QUOTED = re.compile(r'".+"')
 _SEPARATOR = re.compile(r"[\t\r\n\0]")
 
 
@@ -83,6 +82,15 @@ class Dictionary:
 DictionarySource = StrPath | Dictionary | Mapping[str, str] | Iterable[tuple[str, str]]
 
 
+def split_fields(line: str) -> list[str]:
+    """Split a typed line at its tabs or, if it has none, at its spaces. Tab-separated fields may all be quoted."""
+    line = line.strip(" \t")
+    fields = list(filter(None, (field.strip(" ") for field in line.split("\t" if "\t" in line else " "))))
+    if "\t" in line and all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
+        return [field[1:-1].replace('""', '"') for field in fields]
+    return fields
+
+
 def _entry(line: str) -> tuple[str, str, float | None]:
     """Split a line that is not blank; a ValueError says what is wrong with it."""
     fields = line.rstrip(" \t").split("\t")
@@ -94,12 +102,8 @@ def _entry(line: str) -> tuple[str, str, float | None]:
         if math.isfinite(score):
             # A program wrote this line, so spaces belong to the words.
             return _GUARDED.sub(r"\1", fields[0]), _GUARDED.sub(r"\1", fields[1]), score
-    line = line.strip(" \t")
-    tabbed = "\t" in line
-    fields = [field.strip(" ") for field in re.split("\t+" if tabbed else " +", line)]
+    fields, tabbed = split_fields(line), "\t" in line.strip(" \t")
     if len(fields) == 2:
-        if tabbed and all(map(_QUOTED.fullmatch, fields)):  # as a spreadsheet may save them
-            fields = [field[1:-1].replace('""', '"') for field in fields]
         return fields[0], fields[1], None
     if tabbed and len(fields) == 3:
         raise ValueError(f"the third field must be a score, not {quoted(fields[2])}")
