@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
-from xlfast.compat.muse._experiment import Experiment
+from xlfast.compat.muse._experiment import Experiment, read_lower_case
 from xlfast.compat.muse._sentences import sentence_tasks
 from xlfast.dense import Indices
 from xlfast.evaluation.retrieval import Settings
 from xlfast.evaluation.similarity import RatedPair, read_rated_pairs, word_similarity
 from xlfast.evaluation.translation import top_precision
-from xlfast.io import Embeddings, read_dictionary
+from xlfast.io import Embeddings
 
 Results = dict[str, float]
 
@@ -97,17 +97,11 @@ def _word_translation(experiment: Experiment, source: Embeddings, target: Embedd
     if path == "default" and not (path := experiment.default_dictionary("5000-6500")).is_file():
         experiment.log.info("No evaluation dictionary at %s, so word translation is not scored.", path)
         return {}
-    test = read_dictionary([(left.lower(), right.lower()) for left, right in read_dictionary(path)])
-    pairs = test.match(source, target).pairs
-    words = len(set(pairs[:, 0].tolist()))
-    unknown = sum(left not in source for left, _ in test), sum(right not in target for _, right in test)
+    test = read_lower_case(path)
     results: Results = {}
     for method in _RULES:
-        experiment.log.info(
-            "Found %i pairs of words in the dictionary (%i unique). "
-            "%i other pairs contained at least one unknown word (%i in lang1, %i in lang2)",
-            *(len(pairs), words, len(test) - len(pairs), *unknown),
-        )
+        pairs = experiment.log_match(test, source, target)
+        words = len(set(pairs[:, 0].tolist()))
         results |= _precisions(experiment, source, target, pairs, method, f"{words} source words")
     return results
 
