@@ -77,11 +77,9 @@ def line_count(path):
         return sum(1 for _ in file)
 
 
-def tokenised(options, lang):
-    out = Path(f"tokens.{lang}")
-    if not out.exists():
-        xlfast("prepare", options.data / f"mono.{lang}", "--case", "lower", "--out", out)
-    return out
+def english_tokens(options, lines):
+    xlfast("prepare", head(options.data / "mono.en", lines, "part.en"), "--case", "lower", "--out", "tokens")
+    return Path("tokens")
 
 
 def report(work, ours, peer, theirs, check):
@@ -124,19 +122,19 @@ def prepare(options):
 
 
 def embed(options):
-    xlfast("prepare", head(options.data / "mono.en", options.lines, "part.en"), "--case", "lower", "--out", "part")
+    text = english_tokens(options, options.lines)
     threads = len(os.sched_getaffinity(0))
     for peer, script, settings in [
         ("gensim", GENSIM, ["--epochs", 5]),
         ("fastText", FASTTEXT, ["--preset", "thesis", "--dim", 100]),
     ]:
-        ours = xlfast("embed", "part", *settings, "--out", "ours.vec")
-        theirs, _ = run(sys.executable, "-c", script, "part", "theirs", threads)
+        ours = xlfast("embed", text, *settings, "--out", "ours.vec")
+        theirs, _ = run(sys.executable, "-c", script, text, "theirs", threads)
         report(f"embed {options.lines} lines", ours, peer, theirs, f"{line_count(Path('ours.vec')) - 1} words")
 
 
 def phrases(options):
-    text = tokenised(options, "en")
+    text = english_tokens(options, 5 * options.lines)
     for name, arguments in {
         "phrases merge": ["phrases", "merge", text, "--out", "merged"],
         "phrases list": ["phrases", "list", text, "--out", "inventory"],
@@ -148,15 +146,15 @@ def phrases(options):
 
 
 def memory(options):
-    whole = options.data / "mono.fr"
-    tenth = head(whole, line_count(whole) // 10, "tenth.fr")
-    with Path("repeated.fr").open("wb") as file:
-        for _ in range(10):
-            file.write(tenth.read_bytes())
-    xlfast("bpe", "learn", tenth, "--merges", MERGES, "--out", "codes")
-    for command in (["prepare"], ["bpe", "apply", "--codes", "codes"]):
-        peaks = [run(*XLFAST, *command, text, "--out", "out")[1] for text in (tenth, "repeated.fr", whole)]
-        print("{}: a tenth {:.0f} MB; that ten times {:.0f} MB; all {:.0f} MB".format(" ".join(command[:2]), *peaks))
+    """Repeating a text adds no words, so only the input's size grows."""
+    part = head(options.data / "mono.fr", options.lines, "part.fr").read_bytes()
+    xlfast("bpe", "learn", "part.fr", "--out", "codes")
+    for repeats in (1, 10, 100):
+        with Path("repeated.fr").open("wb") as file:
+            file.writelines([part] * repeats)
+        for name, command in {"prepare": ["prepare"], "bpe apply": ["bpe", "apply", "--codes", "codes"]}.items():
+            _, megabytes = run(*XLFAST, *command, "repeated.fr", "--out", os.devnull)
+            print(f"{name}, {repeats * len(part) / 1e6:.0f} MB of text: {megabytes:.0f} MB", flush=True)
 
 
 def pipeline(options):
@@ -185,7 +183,7 @@ def main():
     parser.add_argument("data", type=absolute, help="the folder of mono.fr and mono.en")
     parser.add_argument("cases", nargs="+", choices=cases)
     parser.add_argument("--fastbpe", type=absolute, help="fastBPE's program, `fast`")
-    parser.add_argument("--lines", type=int, default=50_000, help="lines given to the slow peers")
+    parser.add_argument("--lines", type=int, default=30_000, help="lines given to the slow peers")
     parser.add_argument("--out", type=absolute, help="keep the pipeline's folder here, and reuse its stages")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

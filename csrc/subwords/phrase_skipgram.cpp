@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <random>
 #include <vector>
 
@@ -15,9 +16,13 @@ namespace xlfast {
 namespace {
 
 constexpr int kLanes = 8;
-using Lanes = float __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
+using Lanes = float __attribute__((vector_size(4 * kLanes)));
 
-[[gnu::always_inline]] inline const Lanes& lanes(const float* at) { return *reinterpret_cast<const Lanes*>(at); }
+[[gnu::always_inline]] inline Lanes lanes(const float* at) {
+  Lanes loaded;
+  std::memcpy(&loaded, at, sizeof loaded);
+  return loaded;
+}
 
 // Writes the dot products of `row` with Count other rows; several at once keep the multipliers busy.
 template <int Count>
@@ -34,51 +39,58 @@ template <int Count>
   }
 }
 
-// Adds the sum of weights[k * stride] * others[k] to Count groups of lanes of `row`, from column `start`.
-template <int Count>
-[[gnu::always_inline]] inline void add_columns(float* row, std::span<float* const> others, const float* weights,
-                                               size_t stride, int64_t start) {
-  Lanes sums[Count];
-  for (int c = 0; c < Count; ++c) sums[c] = lanes(row + start + c * kLanes);
-  for (size_t k = 0; k < others.size(); ++k) {
-    for (int c = 0; c < Count; ++c) sums[c] += weights[k * stride] * lanes(others[k] + start + c * kLanes);
+// One gradient step on Count values of type Value, from column `start` of an input row and of the output rows.
+template <bool MoveOutputs, int Count, class Value>
+[[gnu::always_inline]] inline void update_columns(float* input, std::span<float* const> outputs, const float* gradients,
+                                                  int64_t start) {
+  Value before[Count], after[Count];
+  constexpr int kWidth = sizeof(Value) / sizeof(float);
+  for (int c = 0; c < Count; ++c) {
+    std::memcpy(&before[c], input + start + c * kWidth, sizeof(Value));
+    after[c] = before[c];
   }
-  for (int c = 0; c < Count; ++c) *reinterpret_cast<Lanes*>(row + start + c * kLanes) = sums[c];
+  for (size_t k = 0; k < outputs.size(); ++k) {
+    const float gradient = gradients[k];
+    float* output = outputs[k] + start;
+    for (int c = 0; c < Count; ++c, output += kWidth) {
+      Value value;
+      std::memcpy(&value, output, sizeof value);
+      after[c] += gradient * value;
+      if constexpr (MoveOutputs) {
+        value += gradient * before[c];
+        std::memcpy(output, &value, sizeof value);
+      }
+    }
+  }
+  for (int c = 0; c < Count; ++c) std::memcpy(input + start + c * kWidth, &after[c], sizeof(Value));
 }
 
-[[gnu::always_inline]] inline void add_weighted(float* row, std::span<float* const> others, const float* weights,
-                                                size_t stride, int64_t dim) {
+template <bool MoveOutputs>
+[[gnu::always_inline]] inline void predict(float* input, std::span<float* const> outputs, int64_t dim, float rate,
+                                           float* gradients) {
+  size_t k = 0;
+  for (; k + 4 <= outputs.size(); k += 4) dots<4>(input, &outputs[k], dim, gradients + k);
+  for (; k + 2 <= outputs.size(); k += 2) dots<2>(input, &outputs[k], dim, gradients + k);
+  for (; k < outputs.size(); ++k) dots<1>(input, &outputs[k], dim, gradients + k);
+  for (k = 0; k < outputs.size(); ++k) gradients[k] = rate * (float(k == 0) - 1 / (1 + std::exp(-gradients[k])));
   int64_t i = 0;
-  for (; i + 6 * kLanes <= dim; i += 6 * kLanes) add_columns<6>(row, others, weights, stride, i);
-  for (; i + kLanes <= dim; i += kLanes) add_columns<1>(row, others, weights, stride, i);
-  for (; i < dim; ++i) {
-    for (size_t k = 0; k < others.size(); ++k) row[i] += weights[k * stride] * others[k][i];
-  }
+  for (; i + 4 * kLanes <= dim; i += 4 * kLanes) update_columns<MoveOutputs, 4, Lanes>(input, outputs, gradients, i);
+  for (; i + kLanes <= dim; i += kLanes) update_columns<MoveOutputs, 1, Lanes>(input, outputs, gradients, i);
+  for (; i < dim; ++i) update_columns<MoveOutputs, 1, float>(input, outputs, gradients, i);
 }
 
-// Everything that predicts one word. The inputs share their negative samples, so each row is fetched once.
+// Everything that predicts one word. The inputs share their negative samples, so each output row is fetched once.
 struct Step {
-  std::vector<float*> inputs;   // Single words first.
+  std::vector<float*> words, phrases;
   std::vector<float*> outputs;  // The true word first.
-  size_t single_words = 0;
   std::vector<float> gradients;
 };
 
+// The inputs go one after another: a summed update of the output rows diverges on frequent words.
 XLFAST_ALSO_FOR_AVX2 void take(Step& step, int64_t dim, float rate) {
-  const size_t outputs = step.outputs.size();
-  step.gradients.resize(step.inputs.size() * outputs);
-  for (size_t i = 0; i < step.inputs.size(); ++i) {
-    float* gradients = &step.gradients[i * outputs];
-    size_t k = 0;
-    for (; k + 4 <= outputs; k += 4) dots<4>(step.inputs[i], &step.outputs[k], dim, gradients + k);
-    for (; k + 2 <= outputs; k += 2) dots<2>(step.inputs[i], &step.outputs[k], dim, gradients + k);
-    for (; k < outputs; ++k) dots<1>(step.inputs[i], &step.outputs[k], dim, gradients + k);
-    for (k = 0; k < outputs; ++k) gradients[k] = rate * (float(k == 0) - 1 / (1 + std::exp(-gradients[k])));
-    add_weighted(step.inputs[i], step.outputs, gradients, 1, dim);
-  }
-  for (size_t k = 0; k < outputs; ++k) {
-    add_weighted(step.outputs[k], {step.inputs.data(), step.single_words}, &step.gradients[k], outputs, dim);
-  }
+  step.gradients.resize(step.outputs.size());
+  for (float* phrase : step.phrases) predict<false>(phrase, step.outputs, dim, rate, step.gradients.data());
+  for (float* word : step.words) predict<true>(word, step.outputs, dim, rate, step.gradients.data());
 }
 
 // Lists the n-grams that end, or start, within `radius` of `position` on its line.
@@ -87,15 +99,15 @@ void gather_inputs(const SkipgramModel& model, const PhraseText& text, const std
   int64_t first = position, last = position;
   while (first > std::max<int64_t>(position - radius, 0) && text.rows[first - 1] != PhraseText::kLineEnd) --first;
   while (last < std::min(position + radius, text.size - 1) && text.rows[last + 1] != PhraseText::kLineEnd) ++last;
-  step.inputs.clear();
+  step.words.clear();
+  step.phrases.clear();
   for (int length = 1; length <= text.longest; ++length) {
     const int32_t* rows = text.rows + (length - 1) * text.size;
     for (int64_t neighbour = first; neighbour <= last; ++neighbour) {
       const int64_t start = neighbour < position ? neighbour - length + 1 : neighbour;
       if (neighbour == position || start < 0 || rows[start] < 0 || (length == 1 && !kept[start])) continue;
-      step.inputs.push_back(model.inputs + rows[start] * model.dim);
+      (length == 1 ? step.words : step.phrases).push_back(model.inputs + rows[start] * model.dim);
     }
-    if (length == 1) step.single_words = step.inputs.size();
   }
 }
 

@@ -72,7 +72,7 @@ def test_learning_and_applying_match_the_definition(tmp_path, letters, longest):
 
 def test_several_blocks_on_several_threads(tmp_path):
     text = random_text(2, longest=24)
-    repeats = 3 * BLOCK_BYTES // len(text.encode())
+    repeats = 8 * BLOCK_BYTES // len(text.encode())
     learned(tmp_path, text, 100)
     big = written(tmp_path / "big", text * repeats)
     with using(threads=3):

@@ -59,7 +59,7 @@ def test_unreadable_text_is_refused_and_leaves_no_output(tmp_path, stored, messa
 
 
 def test_processes_keep_the_order_of_lines(tmp_path):
-    numbers = range(3 * BLOCK_BYTES // 100)
+    numbers = range(8 * BLOCK_BYTES // 100)
     padding = "mot " * 22
     text = "".join(f"{padding}Ligne{number}.\n" for number in numbers)
     with using(threads=2):

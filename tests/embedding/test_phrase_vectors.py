@@ -38,12 +38,12 @@ def test_updates_match_a_float64_reference(dim):
     inputs, outputs = (random.normal(0, 0.3, (rows, dim)).astype(np.float32) for rows in (7, 5))
     x, y = inputs.astype(np.float64), outputs.astype(np.float64)
     # Rows 0 to 3 are a b c d, row 4 is the only negative, and rows 5 and 6 are `a b` and `b c d`.
-    for word, predictors in [(0, [1, 6]), (1, [0, 2]), (2, [1, 3, 5]), (3, [2]), (1, [])]:
-        targets = [word, *[4] * 6]
-        gradients = 0.1 * (np.eye(7)[0] - 1 / (1 + np.exp(-x[predictors] @ y[targets].T)))
-        x[predictors] += gradients @ y[targets]
-        words = np.array(predictors, int) < 5
-        np.add.at(y, targets, gradients[words].T @ x[predictors][words])
+    for word, predictor in [(0, 6), (0, 1), (1, 0), (1, 2), (2, 5), (2, 1), (2, 3), (3, 2)]:
+        targets, before = [word, *[4] * 6], x[predictor].copy()
+        gradients = 0.1 * (np.eye(7)[0] - 1 / (1 + np.exp(-y[targets] @ before)))
+        for target, gradient in zip(targets, gradients, strict=True):
+            x[predictor] += gradient * y[target]
+            y[target] += gradient * before * (predictor < 5)
     rows = PhraseMatcher(list("abcde"), [list("ab"), list("bcd")]).rows(b"a b c d\nb\n")
     sampling = {"keep": np.ones(5, np.float32), "noise": np.array([4], np.int32), "window": 1, "negatives": 6}
     train_phrase_skipgram(inputs, outputs, rows, first_rate=0.1, last_rate=0.1, seed=0, **sampling)
@@ -57,3 +57,8 @@ def test_averaging_sums_unit_vectors(tmp_path):
         table = average_phrases(Embeddings(["a", "b"], [[5, 0], [0, 1]]), inventory)
     assert table.words == ["a", "b", "a&#32;b"]
     assert_allclose(table.vectors, [[1, 0], [0, 1], [0.5**0.5, 0.5**0.5]], atol=1e-6)
+
+
+def test_real_text_with_no_subsampling_stays_stable(real_data):
+    table = embed_phrases(real_data / "europarl" / "dev.en", ["of the"], epochs=3)
+    assert np.linalg.norm(table.vectors, axis=1).max() < 10

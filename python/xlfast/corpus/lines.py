@@ -14,7 +14,7 @@ from xlfast.io import StrPath, atomic_output, input_name, open_input
 from xlfast.io.inputs import codec_name, file_size
 from xlfast.progress import stage
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18
 MAX_LINE_BYTES = 1 << 28
 
 Sources = StrPath | Iterable[StrPath]

@@ -17,6 +17,8 @@ from xlfast.io.pipeline import MAX_WORKERS, map_ahead
 
 Result = TypeVar("Result")
 
+_BLOCKS_WORTH_A_POOL = 6
+
 
 def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
@@ -48,9 +50,9 @@ def _pool(workers: int) -> Iterator[Any]:
 def map_in_processes(work: Callable[[bytes], bytes], blocks: Iterable[bytes]) -> Blocks:
     """Yield `work(block)` in order, with a few blocks in memory. A short input is not worth starting processes for."""
     blocks = iter(blocks)
-    first = list(islice(blocks, 2))
+    first = list(islice(blocks, _BLOCKS_WORTH_A_POOL))
     workers = min(thread_count(), MAX_WORKERS)
-    if workers == 1 or len(first) < 2:
+    if workers == 1 or len(first) < _BLOCKS_WORTH_A_POOL:
         yield from map(work, chain(first, blocks))
         return
     with _pool(workers) as pool:
