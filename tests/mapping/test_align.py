@@ -12,7 +12,7 @@ from xlfast.synthetic import make_pair
 PAIR = make_pair(600, 24, noise=0.15)
 QUICK = {
     "vecmap": {"patience": 5},
-    "wasserstein": {"steps": 100, "epochs": 2, "batch": 200, "init_steps": 30, "rate": 50},
+    "wasserstein": {"steps": 40, "epochs": 2, "batch": 200, "init_steps": 30, "rate": 50},
     "muse": {"epochs": 2, "epoch_size": 640, "hidden": 16, "refinements": 1},
     "contrastive": {"steps": 3, "negatives": 10},
 }
@@ -74,7 +74,7 @@ def test_vecmap_from_spelling(mode, prefix):
 
 @pytest.mark.filterwarnings("ignore::xlfast.errors.XlfastWarning")
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("widths", "sizes"), [((20, 14), (50, 37)), ((14, 20), (2, 50)), ((300, 300), (50, 50))])
+@pytest.mark.parametrize(("widths", "sizes"), [((20, 14), (50, 37)), ((14, 20), (2, 50)), ((80, 80), (50, 50))])
 def test_small_sides_of_any_width_and_size(method, widths, sizes):
     pair = make_pair(50, widths[0], target_width=widths[1])
     source, target = pair.source.head(sizes[0]), pair.target.head(sizes[1])

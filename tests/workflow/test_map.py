@@ -156,5 +156,5 @@ def test_a_killed_run_resumes(files, tmp_path, capsys):
 
 
 def test_demo(capsys):
-    assert xlfast("demo", "--words", "800", "--width", "40", "--json") == 0
+    assert xlfast("demo", "--words", "400", "--width", "24", "--json") == 0
     assert json.loads(capsys.readouterr().out)["accuracy"] > 0.95

@@ -20,7 +20,7 @@ _SMALLEST_RATE = 1e-4
 @dataclass(frozen=True)
 class Settings:
     steps: int = 11
-    rate: float = 25.0
+    rate: float = 5.0
     neighbourhood: int = 10
     candidates: int = 200_000
     """Neighbours come from this many words of each side."""
