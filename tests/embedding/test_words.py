@@ -43,7 +43,8 @@ def test_thesis_preset_gives_what_fasttext_gives(text):
         table = embed(text, preset="thesis", dim=8, buckets=500)
         reseeded = embed(text, preset="thesis", dim=8, buckets=500, seed=7)
     model = fasttext.train_unsupervised(str(text), "skipgram", dim=8, bucket=500, thread=1, verbose=0)
-    assert_array_equal(table.vectors, [model[word] for word in table.words])
+    means = [np.mean([model.get_input_vector(row) for row in model.get_subwords(word)[1]], 0) for word in table.words]
+    assert_allclose(table.vectors, means, atol=1e-6)
     assert not np.array_equal(table.vectors, reseeded.vectors)
     assert training("thesis").dim == 512
 

@@ -29,7 +29,9 @@ def _train(arguments: dict[str, Any], seed: int, words: list[str], log: str) -> 
         model = fasttext.train_unsupervised(**arguments)
     except RuntimeError as error:
         raise InputError(f"fastText stopped: {error} A lower --rate may help.") from None
-    return np.stack([model.get_word_vector(word) for word in words])
+    # A view, as the table may take gigabytes. `get_word_vector` would scale each word to unit length.
+    rows = np.asarray(model.f.getInputMatrix())
+    return np.stack([rows[model.get_subwords(word)[1]].mean(axis=0) for word in words])
 
 
 def train_fasttext(corpus: TokenFile, vocabulary: dict[str, int], settings: Training) -> NDArray[np.float32]:
