@@ -10,6 +10,9 @@ demo: $(BIN)/python
 
 test: $(BIN)/python
 	$(BIN)/pip install --quiet ".[test]"
+	@# The peer for the BPE tests builds only against an installed Cython.
+	$(BIN)/pip install --quiet Cython setuptools wheel
+	$(BIN)/pip install --quiet --no-build-isolation fastBPE==0.1.0
 	$(MAKE) lint
 	$(BIN)/pytest
 

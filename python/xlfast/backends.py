@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from xlfast._kernels import Engine, kernel_names
+from xlfast._kernels import Engine
+from xlfast._kernels import kernel_names as kernel_names
 from xlfast.errors import DeviceError, InputError
 
 MAX_THREADS = 1024

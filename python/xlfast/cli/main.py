@@ -16,6 +16,7 @@ from xlfast.progress import show_progress
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "show_default": True}
 
 
 class _Commands(click.Group):
@@ -29,7 +30,7 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(cls=_Commands, context_settings=CONTEXT_SETTINGS)
 @click.version_option(__version__)
 def program() -> None:
     """Align embedding spaces across languages, and turn the result into lexicons."""

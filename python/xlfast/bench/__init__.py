@@ -1,0 +1,1 @@
+"""What `xlfast-bench` runs: each case times xlfast beside the installed peers, and checks its answers."""

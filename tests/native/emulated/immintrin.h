@@ -1,0 +1,5 @@
+// Stands in for the compiler's header, so that AVX-512 code runs on any CPU through SIMDe.
+#pragma once
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#define SIMDE_NO_NATIVE
+#include <simde/x86/avx512.h>
