@@ -50,7 +50,7 @@ def main() -> None:
                     "--json",
                 )
                 precisions = [f"{100 * json.loads(scoring.output)[key]:.2f}" for key in ("p1", "p5", "p10")]
-                verdict = json.loads((out / "report.json").read_text()).get("verdict")
+                verdict = json.loads((out / "report.json").read_text())["verdict"]
                 print_row(case, seed, *precisions, verdict, f"{mapping.seconds:.1f}", f"{mapping.core_seconds:.1f}")
 
 

@@ -46,6 +46,7 @@ def test_two_files_and_nothing_else(files, out, capsys):
     assert printed.err == ""
     assert accuracy(load(out / "source.vec").vectors, load(out / "target.vec").vectors, PAIR.answer) > 0.95
     assert len(set(read_dictionary(out / "lexicon.tsv")) & set(PAIR.dictionary())) > 550
+    assert report_in(out)["verdict"] == "aligned"
     assert not (out / CHECKPOINT_FILE).exists()
 
 

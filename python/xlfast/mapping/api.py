@@ -8,6 +8,7 @@ from xlfast.errors import InputError
 from xlfast.io import DictionarySource, StrPath
 from xlfast.mapping.alignment import Alignment
 from xlfast.mapping.fitting import Language, fit_languages
+from xlfast.mapping.judging import warn_if_failed
 from xlfast.mapping.methods import DEFAULT_CUTOFF, DEFAULT_METHOD
 from xlfast.mapping.options import Options
 from xlfast.mapping.tables import TableSource
@@ -31,6 +32,8 @@ def align(
 ) -> Alignment:
     """Bring two tables into one space. Each is a path, `Embeddings` or an (n, d) array, most frequent word first.
 
+    If the alignment seems to have failed, there is an `XlfastWarning`, and `report["verdict"]` is "failed".
+
     Args:
         dictionary: Known translations, as a path or pairs of words. An array's words are "0", "1", and so on.
         spelling: False forbids every use of the words' forms.
@@ -45,6 +48,7 @@ def align(
     (alignment,) = fit_languages([Language(source, dictionary, file)], target, options)
     if file:
         file.unlink(missing_ok=True)
+    warn_if_failed(alignment.report)
     return alignment
 
 
@@ -58,10 +62,13 @@ def align_many(
     """Bring several named tables into the space of `pivot`, whose vectors stay exactly as given.
 
     Any two results' `.source` can then be compared. `dictionaries` lead from a source to the pivot, and `options`
-    are those of `align`.
+    are those of `align`, but for `fixed_target` and `checkpoint`.
     """
     dictionaries = dictionaries or {}
     if unknown := [name for name in dictionaries if name not in sources]:
         raise InputError(f"there is a dictionary for {unknown[0]!r}, but no such source")
     languages = [Language(source, dictionaries.get(name)) for name, source in sources.items()]
-    return dict(zip(sources, fit_languages(languages, pivot, Options(fixed_target=True, **options)), strict=True))
+    alignments = dict(zip(sources, fit_languages(languages, pivot, Options(fixed_target=True, **options)), strict=True))
+    for name, alignment in alignments.items():
+        warn_if_failed(alignment.report, prefix=f"{name}: ")
+    return alignments

@@ -13,6 +13,7 @@ from xlfast.io import DictionarySource, Embeddings, Match, read_dictionary
 from xlfast.io.formats.safetensors import HUB_PREFIX
 from xlfast.mapping.alignment import SIDES, Alignment
 from xlfast.mapping.checkpoints import Checkpoints
+from xlfast.mapping.judging import judge_maps
 from xlfast.mapping.methods import find_method
 from xlfast.mapping.options import Options
 from xlfast.mapping.problem import Problem, Solution
@@ -82,9 +83,11 @@ def _fit_pair(
     )
     solution: Solution = find_method(options.method).module.fit(problem, options.method_settings)
     transforms = _transforms(source, target, solution, options)
+    maps = solution.source_map, solution.target_map
     report = {
         "version": REPORT_VERSION,
         "xlfast": __version__,
+        **judge_maps(problem.x, problem.z, maps, seed=options.seed, has_dictionary=match is not None),
         **options.describe(),
         "spelling": problem.spelling,
         "source": _describe_table(source),

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from xlfast.cli import options
+from xlfast.cli.verdicts import exit_if_failed
 from xlfast.mapping.methods import DEFAULT_CUTOFF, DEFAULT_METHOD, METHODS
 
 
@@ -74,7 +75,7 @@ def command(
     """Bring vector files into one space, with or without a dictionary.
 
     Writes source.vec, target.vec, mapping.npz, lexicon.tsv and report.json. With several sources, TARGET is a
-    fixed pivot, and each source gets a subfolder.
+    fixed pivot, and each source gets a subfolder. The exit status is 3 if an alignment seems to have failed.
     """
     from xlfast.mapping.options import Options
     from xlfast.workflow.mapping import map_files
@@ -91,6 +92,7 @@ def command(
         for folder, report in reports.items():
             _print_summary(folder, report)
         click.echo(f"Done in {time.perf_counter() - started:.1f} s")
+    exit_if_failed(reports)
 
 
 def _print_summary(folder: Path, report: dict[str, Any]) -> None:
@@ -101,3 +103,4 @@ def _print_summary(folder: Path, report: dict[str, Any]) -> None:
         f"to width {report['width']} in {click.format_filename(folder)} "
         f"(method {report['method']}, on {report['device']}{', resumed' if report['resumed'] else ''})"
     )
+    click.echo(f"Verdict: {report['verdict']}")

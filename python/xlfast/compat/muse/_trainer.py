@@ -11,6 +11,7 @@ from xlfast.dense import Floats
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, atomic_output, load, save
 from xlfast.io.formats.muse import encode_array
+from xlfast.mapping.judging import judge_maps, warn_if_failed
 from xlfast.mapping.refinement import DictionaryRule, MappedSpace
 from xlfast.mapping.transform import Transform
 
@@ -85,9 +86,13 @@ class Trainer:
         return self._best
 
     def finish(self, otherwise: Floats) -> None:
-        """Export the best map, if asked to."""
-        if self._experiment.flags.export:
+        """Export the best map, if asked to, and warn if it seems to have failed."""
+        flags = self._experiment.flags
+        if flags.export:
             self._export(self.best(otherwise).w)
+        w = otherwise if self._best is None else self._best.w
+        sides = self.source.vectors, self.target.vectors
+        warn_if_failed(judge_maps(*sides, (w, None), seed=0, has_dictionary="dico_train" in flags))
 
     def _export(self, w: Floats) -> None:
         """Write every word of both files, in its own case."""

@@ -11,6 +11,7 @@ import numpy as np
 from xlfast.compat.vecmap._map_flags import parse
 from xlfast.dense import Floats, Indices, matmul
 from xlfast.io import Dictionary, Embeddings, load, read_dictionary, writer
+from xlfast.mapping.judging import judge_maps, warn_if_failed
 from xlfast.mapping.methods import vecmap
 from xlfast.mapping.problem import Problem, Record
 from xlfast.mapping.self_learning import self_learn
@@ -66,6 +67,7 @@ def main(arguments: list[str]) -> None:
         mapped = _mapped(x, z, pairs, flags)
         for output, table, rows in zip(outputs, tables, mapped, strict=True):
             output.write(Embeddings(table.words, rows))
+    warn_if_failed(judge_maps(*mapped, seed=problem.seed, has_dictionary=seeds is not None))
 
 
 def _known_pairs(dictionary: Dictionary, source: Embeddings, target: Embeddings) -> Indices:
