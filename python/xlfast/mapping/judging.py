@@ -4,11 +4,9 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from xlfast.dense import Floats, matmul
+from xlfast.dense import Floats
 from xlfast.errors import XlfastWarning
-from xlfast.mapping.verdict import judge
-
-JUDGED_WORDS = 4000
+from xlfast.mapping.verdict import Maps, judge
 
 _ADVICE = (
     "Things to try: seed pairs (a dictionary; a few dozen can be enough), self-learning from identical words "
@@ -21,12 +19,10 @@ _ADVICE_WITH_DICTIONARY = (
 
 
 def judge_maps(
-    x: Floats, z: Floats, maps: tuple[Floats | None, Floats | None] = (None, None), *, seed: int, has_dictionary: bool
+    x: Floats, z: Floats, maps: Maps = (None, None), *, has_dictionary: bool, device: str = "auto"
 ) -> dict[str, Any]:
     """Return the report's "verdict", "evidence" and "explanation" for both sides under `maps` (None: as is)."""
-    frequent = x[:JUDGED_WORDS], z[:JUDGED_WORDS]
-    x, z = (rows if w is None else matmul(rows, w) for rows, w in zip(frequent, maps, strict=True))
-    verdict = judge(x, z, seed=seed)
+    verdict = judge(x, z, maps, has_dictionary=has_dictionary, device=device)
     explanation = verdict.explanation
     if not verdict.aligned:
         advice = _ADVICE_WITH_DICTIONARY if has_dictionary else _ADVICE

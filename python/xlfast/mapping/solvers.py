@@ -28,6 +28,8 @@ class MultiStep:
     target_dewhiten: Side | None = "target"
     width: int = 0
     """Leading columns to keep; 0 is all."""
+    shrinkage: float = 0
+    """Times the mean variance, added to every variance before whitening: it steadies a fit on few or noisy pairs."""
 
 
 def procrustes(x: Floats, z: Floats, pairs: Indices) -> Floats:
@@ -49,6 +51,7 @@ def multi_step(x: Floats, z: Floats, pairs: Indices, steps: MultiStep | None = N
     xx, xz, zz = _moments(x, z, pairs)
     if not steps.whiten:
         xx, zz = np.eye(len(xx)), np.eye(len(zz))
+    xx, zz = (moments + steps.shrinkage * moments.diagonal().mean() * np.eye(len(moments)) for moments in (xx, zz))
     (x_root, x_whitening), (z_root, z_whitening) = map_blocks(lambda i: _roots((xx, zz)[i.start]), 2, block_rows=1)
     with serial_blas():
         u, correlations, vt = np.linalg.svd(x_whitening @ xz @ z_whitening, full_matrices=False)

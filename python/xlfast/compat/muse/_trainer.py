@@ -92,7 +92,7 @@ class Trainer:
             self._export(self.best(otherwise).w)
         w = otherwise if self._best is None else self._best.w
         sides = self.source.vectors, self.target.vectors
-        warn_if_failed(judge_maps(*sides, (w, None), seed=0, has_dictionary="dico_train" in flags))
+        warn_if_failed(judge_maps(*sides, (w, None), has_dictionary="dico_train" in flags))
 
     def _export(self, w: Floats) -> None:
         """Write every word of both files, in its own case."""

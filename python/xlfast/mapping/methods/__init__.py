@@ -29,6 +29,7 @@ class Method:
 METHODS = {
     method.name: method
     for method in (
+        Method("auto", dictionary="optional"),
         Method("vecmap", dictionary="optional"),
         Method("procrustes", dictionary="needed"),
         Method("least-squares", dictionary="needed"),
@@ -38,7 +39,7 @@ METHODS = {
         Method("contrastive", dictionary="optional", normalisation=("unit",), moves_target=True),
     )
 }
-DEFAULT_METHOD = "vecmap"
+DEFAULT_METHOD = "auto"
 DEFAULT_CUTOFF = 200_000
 
 

@@ -1,0 +1,141 @@
+"""Tells, without a dictionary, whether an alignment worked.
+
+A failed run still ends with close mutual neighbours, because that is what it optimised, and it matches the broad
+regions of one space with regions of the other. What it cannot arrange is that a word's few closest companions in
+its own language are paired with the closest companions of its translation. The verdict measures that.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from xlfast.dense import Floats, Indices, matmul, serial_blas
+from xlfast.mapping.self_learning import Schedule, self_learn
+from xlfast.mapping.solvers import procrustes
+from xlfast.mapping.views import Components
+from xlfast.normalisation import normalise
+from xlfast.search import csls, topk
+
+Maps = tuple[Floats | None, Floats | None]  # None leaves a side as it is.
+
+WORDS = 4000
+
+_PAIRS = 300
+_COMPANIONS = (1, 2, 4, 8)
+_WORDS_A_COMPONENT = 8  # Whitening more components than the words can support leaves only noise.
+_FEWEST_WORDS = 10
+# Failed runs on real spaces score up to the sum of the first and the second over the root of their pairs.
+_FALSE_AGREEMENT, _NOISE = 0.072, 0.36
+# In small or narrow spaces some agreement comes free, so there it is measured on random tables of the same shape.
+_SMALL_WORDS, _SMALL_WIDTH, _NULL_RUNS, _HIGHEST_THRESHOLD = 1000, 40, 4, 0.9
+
+
+@dataclass(frozen=True)
+class Verdict:
+    aligned: bool
+    evidence: dict[str, Any]
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The share of close companions that `pairs` pairs of words have in common, beyond chance."""
+
+    value: float
+    pairs: int
+
+
+def _surest_pairs(x: Floats, z: Floats, device: str) -> Indices:
+    """Of the most frequent mutual neighbours, return the half that most clearly beat their runners-up."""
+    forward, backward = csls(x - x.mean(axis=0), z - z.mean(axis=0), 2, device=device)
+    sources = np.flatnonzero(backward.indices[forward.indices[:, 0], 0] == np.arange(len(x)))
+    targets = forward.indices[sources, 0]
+    leads = forward.scores[sources, 0] - np.maximum(forward.scores[sources, -1], backward.scores[targets, -1])
+    frequent = np.argsort(np.maximum(sources, targets), kind="stable")[: 2 * _PAIRS]
+    surest = frequent[np.argsort(-leads[frequent], kind="stable")[:_PAIRS]]
+    return np.column_stack([sources[surest], targets[surest]])
+
+
+def _companion_ranks(rows: Floats) -> Indices:
+    with serial_blas():
+        similarities = rows @ rows.T
+    np.fill_diagonal(similarities, -np.inf)
+    return np.argsort(np.argsort(-similarities, axis=1, kind="stable"), axis=1)
+
+
+class Judge:
+    """Judges maps between the rows `x` and `z`, the frequent words of two unaligned tables."""
+
+    def __init__(self, x: Floats, z: Floats, *, device: str = "auto") -> None:
+        self._device = device
+        self._tables = x, z
+        # Whitening mutes the broad regions, which failed runs match too.
+        self._fine = [
+            Components(rows).view(rows, max(_WORDS_A_COMPONENT, len(rows) // _WORDS_A_COMPONENT), whitening=1)
+            for rows in (x, z)
+        ]
+        self._null: list[float] | None = None
+
+    def agreement(self, mapped_x: Floats, mapped_z: Floats) -> Agreement:
+        pairs = _surest_pairs(mapped_x, mapped_z, self._device)
+        ranks = np.maximum(*(_companion_ranks(rows[pairs[:, side]]) for side, rows in enumerate(self._fine)))
+        shares = []
+        for k in _COMPANIONS:
+            if 2 * k < len(pairs):
+                chance = k / (len(pairs) - 1)
+                shares.append(((ranks < k).sum() / (k * len(pairs)) - chance) / (1 - chance))
+        return Agreement(float(np.mean(shares or [0])), len(pairs))
+
+    def threshold(self, agreement: Agreement) -> float:
+        """Return the agreement that failed runs stay below."""
+        needed = _FALSE_AGREEMENT + _NOISE / max(agreement.pairs, 1) ** 0.5
+        if any(len(rows) < _SMALL_WORDS or rows.shape[1] < _SMALL_WIDTH for rows in self._fine):
+            self._null = self._null or [self._agreement_by_chance(seed) for seed in range(_NULL_RUNS)]
+            needed += max(0, max(self._null))
+        return min(needed, _HIGHEST_THRESHOLD)
+
+    def _agreement_by_chance(self, seed: int) -> float:
+        """Return what self-learning reaches between random tables with the sizes and spectra of ours."""
+        random = np.random.default_rng(seed)
+        tables = []
+        for rows in self._tables:
+            deviations = Components(rows).view(rows, _PAIRS).std(axis=0)
+            tables.append(normalise(random.standard_normal((len(rows), len(deviations))) * deviations, ["unit"]))
+        x, z = tables
+        start = np.repeat(np.arange(min(len(x), len(z)))[:, None], 2, axis=1)
+        pairs = self_learn(x, z, start, Schedule(keep=0.5, patience=2, threshold=1e-3), device=self._device).pairs
+        return Judge(x, z, device=self._device).agreement(matmul(x, procrustes(x, z, pairs)), z).value
+
+
+def _mapped(rows: Floats, w: Floats | None) -> Floats:
+    return rows if w is None else matmul(rows, w)
+
+
+def _measure(x: Floats, z: Floats, maps: Maps, device: str) -> tuple[Agreement, float]:
+    judge = Judge(x, z, device=device)
+    agreement = judge.agreement(_mapped(x, maps[0]), _mapped(z, maps[1]))
+    return agreement, judge.threshold(agreement)
+
+
+def judge(x: Floats, z: Floats, maps: Maps, *, has_dictionary: bool, device: str = "auto") -> Verdict:
+    """Say whether `maps` align the tables `x` and `z`, whose rows come most frequent first."""
+    if min(len(x), len(z)) < _FEWEST_WORDS:
+        explanation = f"it takes at least {_FEWEST_WORDS} words a side to tell an alignment from chance"
+        return Verdict(has_dictionary, {"measure": "none", "note": explanation}, explanation)
+    x = x[:WORDS]
+    agreement, threshold = _measure(x, z[:WORDS], maps, device)
+    if agreement.value < threshold and has_dictionary and len(z) > WORDS:
+        # A dictionary also aligns files that are not in order of frequency, whose first words share no meanings.
+        candidates = normalise(_mapped(z, maps[1]), ["unit"])
+        nearest = np.unique(topk(_mapped(x, maps[0]), candidates, 1, device=device).indices)
+        if len(nearest) >= _SMALL_WORDS and np.median(nearest) > WORDS:
+            agreement, threshold = _measure(x, z[nearest], maps, device)
+    evidence = {
+        "measure": "neighbourhood agreement",
+        "value": round(agreement.value, 4),
+        "threshold": round(threshold, 4),
+        "pairs": agreement.pairs,
+    }
+    explanation = f"its neighbourhood agreement is {agreement.value:.3f}, and {threshold:.3f} is needed"
+    return Verdict(agreement.value >= threshold, evidence, explanation)
