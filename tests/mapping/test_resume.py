@@ -31,9 +31,9 @@ def run(tmp_path, monkeypatch):
     def run(method, steps=None, source=PAIR.source, **changes):
         taken = itertools.count(1)
 
-        def save_and_count(*arguments):
-            save(*arguments)
-            if next(taken) == steps:
+        def save_and_count(store, *arguments):
+            save(store, *arguments)
+            if store._path and next(taken) == steps:  # The verdict's own trial runs keep no file.
                 raise KeyboardInterrupt
 
         monkeypatch.setattr(checkpoints.Checkpoints, "save", save_and_count)

@@ -46,7 +46,8 @@ def init_case(inputs: Inputs) -> Iterator[Result]:
     x, z = inputs.normalised()
     words = min(len(x), len(z))
     timed = Timed(lambda: similarity_init(x, z, words=words, device=inputs.device), inputs.repeats)
-    checked = _check_picks(*(checks.similarity_profiles(side[:words]) for side in (x, z)), timed.result.pairs)
+    x_profiles, z_profiles = (checks.similarity_profiles(side[:words]) for side in (x, z))
+    checked = _check_picks(x_profiles, z_profiles, timed.result.pairs)
     others = []
     if inputs.vecmap:
         files, short_loop = inputs.write("init"), ("--vocabulary_cutoff", 100)

@@ -19,6 +19,7 @@ from xlfast.spelling import similar_pairs
 _FREQUENT_WORDS = 8000
 _SEEDED_WIDTH = 200
 _SEEDED = CrossFit(words=_FREQUENT_WORDS, shrinkage=0.5, rounds=25, patience=2)
+_SEEDED_PATIENTLY = replace(_SEEDED, rounds=60, patience=7)
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,18 @@ class Views:
         ]
 
 
-def _from_seeds(problem: Problem, views: Views, start: str, anchors: Indices) -> Grown:
+def _from_seeds(problem: Problem, views: Views, start: str, anchors: Indices) -> Iterator[Grown]:
+    """Yield a quick run and then its patient continuation: few or poor seeds can creep upwards for a long time."""
     x, z = views.take(_SEEDED.words, _SEEDED_WIDTH, anchors=anchors)
-    pairs, history = cross_fit(problem, x, z, NO_PAIRS, _SEEDED, anchors=anchors, name=start)
-    return Grown(start, pairs, anchors, history)
+    pairs = NO_PAIRS
+    for name, plan in ((start, _SEEDED), (f"{start}, continued", _SEEDED_PATIENTLY)):
+        pairs, history = cross_fit(problem, x, z, pairs, plan, anchors=anchors, name=name)
+        yield Grown(name, pairs, anchors, history)
 
 
 def _from_geometry(problem: Problem, views: Views, start: str, how: Geometric, seed: int, given: Indices) -> Grown:
     x, z = views.take(how.words, how.width, whitening=how.whitening)
-    pairs = similarity_init(x, z, words=how.words, device=problem.device).pairs
+    pairs: Indices = similarity_init(x, z, words=how.words, device=problem.device).pairs
     history: list[Record] = []
     if how.dropout:
         pairs, _, history = self_learn(
@@ -103,17 +107,17 @@ def _spelled_alike(problem: Problem, words: int) -> Iterator[tuple[str, Indices]
 def grow_starts(problem: Problem, views: Views, *, words: int, given: Indices) -> Iterator[Grown]:
     """Yield one grown start after another, without end. The pairs `given` take part in all of them."""
     if len(given):
-        yield _from_seeds(problem, views, "dictionary", given)
+        yield from _from_seeds(problem, views, "dictionary", given)
     spelled = (
         _from_seeds(problem, views, start, np.vstack([given, seeds]))
         for start, seeds in (_spelled_alike(problem, words) if problem.spelling else ())
         if len(seeds)
     )
-    yield from itertools.islice(spelled, 1)
+    yield from next(spelled, ())
     for number, how in enumerate(itertools.cycle(_GEOMETRIC)):
         start = f"similarity of {how.words:,} words in {how.width} dimensions"
         if restart := number // len(_GEOMETRIC):
             start += f", restart {restart}"
         yield _from_geometry(problem, views, start, how, problem.seed + (number << 32), given)
         if number == 1:
-            yield from spelled
+            yield from itertools.chain.from_iterable(spelled)

@@ -23,7 +23,7 @@ _HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.2, 50, 1000
 
 @dataclass(frozen=True)
 class Settings:
-    starts: int = 12
+    starts: int = 14
     """The most starts to try; the search ends sooner if one clearly takes off."""
     words: int = 20_000
     """Words of each side in the last refinement."""
@@ -67,27 +67,27 @@ def _search(
     """Return the best start by the verdict's measure, whether it passes, and the report's details and history."""
     frequent = problem.x[: verdict.WORDS], problem.z[: verdict.WORDS]
     judge = verdict.Judge(*frequent, device=problem.device)
-    tried: list[tuple[float, Grown]] = []
+    tried: list[tuple[float, bool, Grown]] = []
     for grown in islice(grow_starts(problem, views, words=settings.words, given=given), settings.starts):
         pairs = np.vstack([grown.pairs, grown.anchors])
         x, z = views.take(verdict.WORDS, _JUDGED_WIDTH, anchors=pairs)
         maps = _reweighted(x, z, pairs)
         agreement = judge.agreement(matmul(x[: verdict.WORDS], maps[0]), matmul(z[: verdict.WORDS], maps[1]))
-        threshold = judge.threshold(agreement)
-        tried.append((agreement.value / threshold, grown))
-        if agreement.value >= min(_CLEAR_TAKE_OFF * threshold, (1 + threshold) / 2):
+        threshold = judge.threshold(agreement, has_dictionary=len(given) > 0)
+        tried.append((agreement.value, agreement.value >= threshold, grown))
+        if agreement.value >= min(_CLEAR_TAKE_OFF * threshold, verdict.CERTAIN):
             break
-    margin, best = max(tried, key=lambda attempt: attempt[0])
-    summary = [{"start": grown.start, "agreement_over_threshold": round(ratio, 2)} for ratio, grown in tried]
-    history = [record for _, grown in tried for record in grown.history]
-    return best, margin >= 1 or len(given) > 0, {"start": best.start, "starts": summary}, history
+    _, passes, best = max(tried, key=lambda attempt: attempt[0])
+    summary = [{"start": grown.start, "agreement": round(value, 4)} for value, _, grown in tried]
+    history = [record for *_, grown in tried for record in grown.history]
+    return best, passes or len(given) > 0, {"start": best.start, "starts": summary}, history
 
 
 def _refine(problem: Problem, settings: Settings, views: Views, best: Grown) -> tuple[Indices, list[dict[str, Any]]]:
     x, z = views.take(settings.words, _REFINED_WIDTH, anchors=np.vstack([best.pairs, best.anchors]))
     pairs, history = best.pairs, []
-    for words, rounds in ((min(settings.words, 8000), 10), (settings.words, 2)):
-        plan = CrossFit(words=words, shrinkage=0.5, rounds=rounds, patience=1)
+    for words, rounds in ((min(settings.words, 8000), 15), (settings.words, 2)):
+        plan = CrossFit(words=words, shrinkage=0.5, rounds=rounds, patience=2)
         name = f"refinement on {words:,} words, up to {rounds} rounds"
         pairs, records = cross_fit(problem, x, z, pairs, plan, anchors=best.anchors, name=name)
         history += records

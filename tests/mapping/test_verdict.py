@@ -1,0 +1,44 @@
+import warnings
+
+import numpy as np
+import pytest
+
+import xlfast
+from xlfast.synthetic import make_pair, make_vectors
+
+SHAPES = [(20, 4), (50, 3), (50, 300), (300, 8), (300, 100), (1200, 16), (2000, 50)]
+
+
+def verdict_of(source, target, **options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", xlfast.XlfastWarning)
+        return xlfast.align(source, target, **options).report["verdict"]
+
+
+@pytest.mark.parametrize(("words", "width"), SHAPES)
+@pytest.mark.parametrize("clustered", [False, True])
+def test_unrelated_tables_fail(words, width, clustered):
+    tables = [
+        make_vectors(words, width, seed=seed) if clustered else np.random.default_rng(seed).normal(size=(words, width))
+        for seed in (1, 2)
+    ]
+    assert verdict_of(*tables, settings={"starts": 2}) == "failed"
+
+
+@pytest.mark.parametrize(("words", "width"), SHAPES)
+def test_a_rotated_copy_passes(words, width):
+    pair = make_pair(words, width, noise=0.02)
+    assert verdict_of(pair.source, pair.target, method="procrustes", dictionary=pair.dictionary()) == "aligned"
+
+
+def test_a_dictionary_of_wrong_pairs_fails():
+    pair = make_pair(2000, 50)
+    wrong = list(zip(pair.source.words[:500], pair.target.words[:500][::-1], strict=True))
+    assert verdict_of(pair.source, pair.target, method="vecmap", dictionary=wrong) == "failed"
+
+
+def test_a_good_map_passes_though_the_files_begin_with_unrelated_words():
+    pair = make_pair(9000, 48)
+    padding = make_vectors(4500, 48, seed=7)
+    target = xlfast.Embeddings([*map(str, range(4500)), *pair.target.words], np.vstack([padding, pair.target.vectors]))
+    assert verdict_of(pair.source, target, method="procrustes", dictionary=pair.dictionary(0, 2000)) == "aligned"
