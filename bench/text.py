@@ -164,7 +164,7 @@ def pipeline(options):
     print(f"pipeline: {time.perf_counter() - started:.1f} s for {result['ran']}; {result['report']['verdict']}")
     vectors = [out / "stages" / f"{side}.vec" for side in ("source", "target")]
     folders = {"no dictionary": out}
-    for method in ("procrustes", "vecmap", "auto"):
+    for method in ("procrustes", "auto"):
         xlfast("map", *vectors, "--method", method, "-d", dictionaries / "fr-en.train.txt", "--out", method)
         folders[f"supervised {method}"] = Path(method)
     for name, folder in folders.items():

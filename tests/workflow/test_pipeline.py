@@ -54,6 +54,16 @@ def test_raw_texts_become_aligned_vectors_with_no_dictionary(texts, tmp_path, ca
     assert json.loads((out / "pipeline.json").read_bytes())["result"]["languages"] == ["fr", "ru"]
 
 
+def test_a_failed_verdict_is_given_again_when_nothing_runs(texts, tmp_path, capsys):
+    noise = np.random.default_rng(0).integers(WORDS, size=(4000, 10))
+    written(texts[1], "".join(" ".join(PAIRS[n][1] for n in line) + "\n" for line in noise))
+    options = [f"--{name}={value}" for name, value in QUICK.items()]
+    for outcome in ("done", "up to date"):
+        assert run(program, "xlfast", ["pipeline", *map(str, texts), "--out", str(tmp_path / "out"), *options]) == 3
+        messages = capsys.readouterr().err
+        assert f"map: {outcome}" in messages and "warning:" in messages
+
+
 def test_only_stages_that_a_change_reaches_run_again(again, texts, tmp_path):
     assert again() == ALL_STAGES
     texts[0].touch()

@@ -158,7 +158,7 @@ def pipeline(
         }
     )
     mapped = json.loads((out / REPORT_FILE).read_bytes())
-    if mapped.get("verdict") == "failed":
+    if mapped["verdict"] == "failed":
         warnings.warn(f"{out}: {mapped['explanation']}", XlfastWarning, stacklevel=2)
     return PipelineResult(
         ran=[name for name in ran if ran[name]],

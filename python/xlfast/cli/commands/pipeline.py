@@ -50,5 +50,6 @@ def command(as_json: bool, **choices: Any) -> int:
     if as_json:
         click.echo(json.dumps(asdict(result)))
     else:
-        click.echo(f"Wrote {click.format_filename(choices['out'])} (method {result.report['method']})")
-    return FAILED if result.report.get("verdict") == "failed" else 0
+        outcome = f"method {result.report['method']}, verdict: {result.report['verdict']}"
+        click.echo(f"Wrote {click.format_filename(choices['out'])} ({outcome})")
+    return FAILED if result.report["verdict"] == "failed" else 0
