@@ -17,7 +17,6 @@ from xlfast.search import csls
 
 NO_PAIRS: Indices = np.empty((0, 2), np.int64)
 
-_LEAST_GAIN = 0.002
 # With fewer pairs a dimension than this, their covariance says too little to whiten by.
 _PAIRS_A_DIMENSION, _CAUTIOUS_SHRINKAGE = 3, 3.0
 
@@ -31,6 +30,7 @@ class CrossFit:
     rounds: int
     patience: int
     """Rounds without progress before the loop ends."""
+    least_gain: float = 0.002
 
 
 class Fitted(NamedTuple):
@@ -73,7 +73,7 @@ def cross_fit(
             objective = float(np.mean(scores))
             history.append({"stage": name, "iteration": iteration, "objective": objective})
             advance(objective=f"{objective:.4f}")
-            if objective >= record + _LEAST_GAIN:
+            if objective >= record + plan.least_gain:
                 record, last_progress = objective, iteration
             if iteration - last_progress >= plan.patience:
                 break

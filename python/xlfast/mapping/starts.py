@@ -19,7 +19,7 @@ from xlfast.spelling import similar_pairs
 _FREQUENT_WORDS = 8000
 _SEEDED_WIDTH = 200
 _SEEDED = CrossFit(words=_FREQUENT_WORDS, shrinkage=0.5, rounds=25, patience=2)
-_SEEDED_PATIENTLY = replace(_SEEDED, rounds=60, patience=7)
+_SEEDED_PATIENTLY = replace(_SEEDED, rounds=80, patience=12, least_gain=0.001)
 
 
 @dataclass(frozen=True)

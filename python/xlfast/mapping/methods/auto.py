@@ -42,9 +42,11 @@ def fit(problem: Problem, settings: Settings) -> Solution:
         history += later_history
     learned = np.vstack([pairs, best.anchors])
     if len(held_out):
-        accuracies = [_accuracy(problem, settings, chosen, held_out) for chosen in (given, learned)]
-        details["held_out_p1"] = dict(zip(("dictionary", "self_learning"), accuracies, strict=True))
-        if accuracies[0] > accuracies[1]:
+        alone, with_learning = (_right_words(problem, settings, chosen, held_out) for chosen in (given, learned))
+        words = len(np.unique(held_out[:, 0]))
+        details["held_out_p1"] = {"dictionary": len(alone) / words, "self_learning": len(with_learning) / words}
+        # Held-out words resemble the dictionary's, which flatters it. So it must win by two standard errors.
+        if len(alone) - len(with_learning) > 2 * len(alone ^ with_learning) ** 0.5:
             learned, details["start"] = given, "dictionary alone"
     learned = np.vstack([learned, held_out])
     return Solution(*_final_maps(problem, learned), details | {"pairs": len(learned)}, history)
@@ -105,8 +107,8 @@ def _final_maps(problem: Problem, pairs: Indices) -> tuple[Floats, Floats | None
     return _reweighted(problem.x, problem.z, pairs)
 
 
-def _accuracy(problem: Problem, settings: Settings, pairs: Indices, held_out: Indices) -> float:
-    """Return P@1 on `held_out`, among the frequent words and its own."""
+def _right_words(problem: Problem, settings: Settings, pairs: Indices, held_out: Indices) -> set[int]:
+    """Return the held-out words that a map fitted on `pairs` translates, among the frequent words and their own."""
     rows = [
         np.union1d(np.arange(min(settings.words, len(table))), held_out[:, side])
         for side, table in enumerate((problem.x, problem.z))
@@ -116,4 +118,4 @@ def _accuracy(problem: Problem, settings: Settings, pairs: Indices, held_out: In
     z = z if target_map is None else matmul(z, target_map)
     queries, query_of_pair = np.unique(held_out[:, 0], return_inverse=True)
     answers = rows[1][csls_queries(x, z, np.searchsorted(rows[0], queries), device=problem.device).indices[:, 0]]
-    return len(np.unique(query_of_pair[answers[query_of_pair] == held_out[:, 1]])) / len(queries)
+    return set(held_out[answers[query_of_pair] == held_out[:, 1], 0].tolist())
