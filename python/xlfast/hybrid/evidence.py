@@ -15,6 +15,7 @@ FEATURES = ("letters", "close_letters", "close_sounds", "close_consonants", "sam
 # A likeness counts in full only between words of this many letters, or consonants.
 _FULL_LETTERS = 6
 _FULL_CONSONANTS = 4
+_SHARED_CONSONANTS = 0.4  # Of those in either word; with fewer, all features are 0.
 
 
 class Vocabulary:
@@ -25,14 +26,24 @@ class Vocabulary:
         self.forms = Forms(*(np.empty(len(words), object) for _ in Forms._fields))
         self.letters = np.full(len(words), -1, np.int32)
         self.consonants = np.zeros(len(words), np.int32)
+        self.consonant_sets = np.zeros(len(words), np.uint32)
 
     def prepare(self, rows: Indices) -> None:
-        """Fill in `forms`, `letters` and `consonants` for `rows`."""
+        """Fill in the arrays for `rows`."""
         new = np.unique(rows[self.letters[rows] < 0])
         forms = forms_of([self.words[row] for row in new.tolist()])
         for kept, made in zip(self.forms, forms, strict=True):
             kept[new] = made
         self.letters[new], self.consonants[new] = lengths(forms.latin), lengths(forms.consonants)
+        self.consonant_sets[new] = _letter_sets(forms.consonants, self.consonants[new])
+
+
+def _letter_sets(strings: NDArray[np.object_], sizes: Indices) -> NDArray[np.uint32]:
+    """Return a bit for each distinct letter of each string."""
+    codes = np.frombuffer("".join(strings).encode("ascii", "replace"), np.uint8)
+    sets = np.zeros(len(strings), np.uint32)
+    np.bitwise_or.at(sets, np.repeat(np.arange(len(strings)), sizes), np.uint32(1) << codes % 32)
+    return sets
 
 
 def features(source: Vocabulary, target: Vocabulary, rows: Indices, candidates: Indices) -> NDArray[np.float32]:
@@ -41,7 +52,13 @@ def features(source: Vocabulary, target: Vocabulary, rows: Indices, candidates: 
     target.prepare(candidates)
 
     def of_block(block: slice) -> NDArray[np.float32]:
-        return _pair_features(source, target, np.repeat(rows[block], candidates.shape[1]), candidates[block].ravel())
+        left, right = np.repeat(rows[block], candidates.shape[1]), candidates[block].ravel()
+        # Most candidates are plainly unlike the word, and are spared the edit distances.
+        a, b = source.consonant_sets[left], target.consonant_sets[right]
+        alike = np.flatnonzero(np.bitwise_count(a & b) >= _SHARED_CONSONANTS * np.bitwise_count(a | b))
+        values = np.zeros((len(left), len(FEATURES)), np.float32)
+        values[alike] = _pair_features(source, target, left[alike], right[alike])
+        return values
 
     return np.concatenate(list(map_blocks(of_block, len(rows)))).reshape(*candidates.shape, len(FEATURES))
 
