@@ -17,7 +17,8 @@ from xlfast.hybrid.ranker import CONFIDENCE_WEIGHTS, confidence
 from xlfast.io import read_dictionary
 
 # Training pairs for each dimension, and how much the case counts in the fit; None is the whole of train.txt.
-QUALITIES = {"good": (None, 3.0), "poor": (1.3, 1.0), "failed": (0.1, 1.0)}
+# Failed maps count as much as good ones, since false confidence does the most harm there.
+QUALITIES = {"good": (None, 3.0), "poor": (1.3, 1.0), "failed": (0.1, 3.0)}
 BINS = 10
 
 

@@ -50,7 +50,9 @@ def test_confidence_falls_with_rank_and_tells_right_from_wrong():
     assert found.shape == (len(source), 40)
     assert np.all((confidence >= 0) & (confidence <= 1)) and np.all(np.diff(confidence) <= 0)
     right = found[:, 0] == [target.index[word] for _, word in pairs]
-    assert confidence[right, 0].mean() > confidence[~right, 0].mean() + 0.3
+    assert confidence[:, 0].mean() == pytest.approx(right.mean(), abs=0.05)
+    least_sure = confidence[:, 0] < np.quantile(confidence[:, 0], 0.2)
+    assert least_sure[~right].mean() > 0.8
 
 
 def test_unrelated_tables_get_low_confidence():

@@ -17,7 +17,7 @@ SHORTLIST = 32
 # The log odds of a typical first candidate against the tenth. It cannot be fitted on a dictionary that CSLS induced.
 CSLS_WEIGHT = 3.5
 # A logistic regression of "is a right translation" on the signs of `Ranker.rank`, from bench/suite/calibrate.py.
-CONFIDENCE_WEIGHTS = np.array([1.66, 0.51, 0.57, 0.47, 6.05, -4.2, 0.57])
+CONFIDENCE_WEIGHTS = np.array([1.58, 0.58, 0.45, 0.66, 6.68, -4.61, 0.65])
 _CALIBRATED_GAPS = (0.03, 0.7)  # The regression has seen nothing beyond these.
 
 _QUERIES_AT_ONCE = 16_384
