@@ -65,22 +65,18 @@ class Trained:
 class Table:
     """The whole words in a model's input table, lower-cased, in its own order, which roughly follows frequency.
 
-    `marker` starts a token that starts a word. `language` picks one language of a multilingual model.
+    `language` picks one language of a multilingual model.
     """
 
     model: str
-    marker: str = ""
     language: str | None = None
     width: int | None = WIDTH
 
     def build(self, data: Path) -> xlfast.Embeddings:
         table = xlfast.load(f"hf:{self.model}")
         rows: dict[str, int] = {}
-        for row, token in enumerate(table.words):
-            word = token.removeprefix(self.marker)
-            if not token.startswith(self.marker) or len(word) < 2 or not WORD.fullmatch(word):
-                continue
-            if word == word.lower() or self.marker + word.lower() not in table.index:
+        for row, word in enumerate(table.words):
+            if len(word) > 1 and WORD.fullmatch(word) and (word == word.lower() or word.lower() not in table):
                 rows.setdefault(word.lower(), row)
         words = in_language(list(rows), self.language, data)[:WORDS]
         vectors = table.vectors[[rows[word] for word in words]]
@@ -155,15 +151,15 @@ SPACES = {
     "bible-hi": Trained("bible-hi-en", "hi", None, epochs=10, min_count=15),
     "bible-en": Trained("bible-hi-en", "en", None, epochs=10, min_count=15),
     "bert": Table(BERT),
-    "gpt2": Table("openai-community/gpt2", "Ġ"),
-    "t5": Table("google-t5/t5-small", "▁", "en"),
-    "t5-512": Table("google-t5/t5-small", "▁", "en", width=None),
+    "gpt2": Table("openai-community/gpt2"),
+    "t5": Table("google-t5/t5-small", language="en"),
+    "t5-512": Table("google-t5/t5-small", language="en", width=None),
     "minilm-384": Table("sentence-transformers/all-MiniLM-L6-v2", width=None),
     "mbert-fr": Table(MBERT, language="fr"),
     "mbert-de": Table(MBERT, language="de"),
     "mbert-ru": Table(MBERT, language="ru"),
-    "xlmr-ru": Table(XLMR, "▁", "ru"),
-    "xlmr-hi": Table(XLMR, "▁", "hi"),
+    "xlmr-ru": Table(XLMR, language="ru"),
+    "xlmr-hi": Table(XLMR, language="hi"),
     "scrambled-en": Scrambled(Given("en", words=4000)),
     "noise-a": Noise(0),
     "noise-b": Noise(1),
