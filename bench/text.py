@@ -9,14 +9,14 @@ import filecmp
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from itertools import islice
 from pathlib import Path
 
-XLFAST = [sys.executable, "-m", "xlfast"]
+from xlfast.bench.timing import XLFAST, run
+
 LANGUAGES = ("fr", "en")
 MERGES = 32_000
 
@@ -43,27 +43,12 @@ numpy.save(out, [model[word] for word in model.words])
 """
 
 
-def run(*command, stdout=os.devnull):
-    """Return a program's seconds, and the peak megabytes of its largest process."""
-    with Path(stdout).open("wb") as output, tempfile.TemporaryFile() as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            sys.exit(f"{command} failed:\n{errors.read().decode()}")
-    return seconds, usage.ru_maxrss / 1024
-
-
 def xlfast(*arguments, repeats=1):
-    return statistics.median(run(*XLFAST, *arguments)[0] for _ in range(repeats))
+    return statistics.median(run(*XLFAST, *arguments).seconds for _ in range(repeats))
 
 
 def xlfast_json(*arguments):
-    run(*XLFAST, *arguments, "--json", stdout="result.json")
-    return json.loads(Path("result.json").read_bytes())
+    return json.loads(run(*XLFAST, *arguments, "--json").output.splitlines()[-1])
 
 
 def head(source, lines, out):
@@ -91,7 +76,7 @@ def bpe(options):
         sys.exit("bpe needs --fastbpe")
     texts = [options.data / f"mono.{lang}" for lang in LANGUAGES]
     ours = xlfast("bpe", "learn", *texts, "--merges", MERGES, "--out", "ours.codes", repeats=3)
-    theirs, _ = run(options.fastbpe, "learnbpe", MERGES, *texts, stdout="theirs.codes")
+    theirs = run("sh", "-c", '"$@" > theirs.codes', "sh", options.fastbpe, "learnbpe", MERGES, *texts).seconds
     codes = [Path(f"{name}.codes").read_bytes().splitlines() for name in ("ours", "theirs")]
     differing = [(rank, a, b) for rank, (a, b) in enumerate(zip(*codes, strict=True)) if a != b]
     check = "same codes"
@@ -101,7 +86,7 @@ def bpe(options):
     report("bpe learn", ours, "fastBPE", theirs, f"{check}; {len(set(codes[0]) & set(codes[1]))} lines shared")
     for text in texts:
         ours = xlfast("bpe", "apply", text, "--codes", "theirs.codes", "--out", "ours.bpe", repeats=3)
-        theirs, _ = run(options.fastbpe, "applybpe", "theirs.bpe", text, "theirs.codes")
+        theirs, *_ = run(options.fastbpe, "applybpe", "theirs.bpe", text, "theirs.codes")
         same = filecmp.cmp("ours.bpe", "theirs.bpe", shallow=False)
         report(f"bpe apply {text.name}", ours, "fastBPE", theirs, f"identical: {same}")
 
@@ -110,8 +95,8 @@ def prepare(options):
     for lang in LANGUAGES:
         text = options.data / f"mono.{lang}"
         part = head(text, options.lines, "part")
-        theirs, _ = run(sys.executable, "-c", SACREMOSES, part, "theirs.tok", lang)
-        start_up, _ = run(sys.executable, "-c", SACREMOSES, os.devnull, os.devnull, lang)
+        theirs, *_ = run(sys.executable, "-c", SACREMOSES, part, "theirs.tok", lang)
+        start_up, *_ = run(sys.executable, "-c", SACREMOSES, os.devnull, os.devnull, lang)
         ours = xlfast("prepare", part, "--lang", lang, "--out", "ours.tok")
         same = filecmp.cmp("ours.tok", "theirs.tok", shallow=False)
         report(f"prepare {options.lines} lines of {text.name}", ours, "sacremoses", theirs, f"identical: {same}")
@@ -129,7 +114,7 @@ def embed(options):
         ("fastText", FASTTEXT, ["--preset", "thesis", "--dim", 100]),
     ]:
         ours = xlfast("embed", text, *settings, "--out", "ours.vec")
-        theirs, _ = run(sys.executable, "-c", script, text, "theirs", threads)
+        theirs, *_ = run(sys.executable, "-c", script, text, "theirs", threads)
         report(f"embed {options.lines} lines", ours, peer, theirs, f"{line_count(Path('ours.vec')) - 1} words")
 
 
@@ -141,7 +126,8 @@ def phrases(options):
         "embed --phrases, one epoch": ["embed", text, "--phrases", "inventory", "--epochs", 1, "--out", "phrases.vec"],
         "embed --model svd": ["embed", text, "--model", "svd", "--out", "svd.vec"],
     }.items():
-        seconds, megabytes = run(*XLFAST, *arguments)
+        seconds, _, peak_bytes, _ = run(*XLFAST, *arguments)
+        megabytes = peak_bytes / 1e6
         print(f"{name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
 
 
@@ -153,7 +139,7 @@ def memory(options):
         with Path("repeated.fr").open("wb") as file:
             file.writelines([part] * repeats)
         for name, command in {"prepare": ["prepare"], "bpe apply": ["bpe", "apply", "--codes", "codes"]}.items():
-            _, megabytes = run(*XLFAST, *command, "repeated.fr", "--out", os.devnull)
+            megabytes = run(*XLFAST, *command, "repeated.fr", "--out", os.devnull).peak_bytes / 1e6
             print(f"{name}, {repeats * len(part) / 1e6:.0f} MB of text: {megabytes:.0f} MB", flush=True)
 
 

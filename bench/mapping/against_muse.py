@@ -7,9 +7,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import XLFAST, Run, first_words, pair_parser, print_header, print_row, run
+from common import first_words, pair_parser, print_header, print_row
 
 import xlfast
+from xlfast.bench.timing import XLFAST, Run, run
 
 # MUSE predates Python 3.11 and torch 2.6. The only file that it unpickles here is one that it wrote itself.
 LAUNCHER = """

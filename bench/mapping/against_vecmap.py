@@ -6,9 +6,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import XLFAST, first_words, pair_parser, print_header, print_row, run
+from common import first_words, pair_parser, print_header, print_row
 
 import xlfast
+from xlfast.bench.timing import XLFAST, run
 from xlfast.normalisation import normalise
 
 SAMPLE = 3000

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from against_muse import LAUNCHER, LOGGED
-from common import XLFAST, Run, print_header, print_row, run
+from common import print_header, print_row
 
 import xlfast
+from xlfast.bench.timing import XLFAST, Run, run
 
 
 def vecmap_cases(flags: argparse.Namespace, folder: Path) -> dict[str, list]:

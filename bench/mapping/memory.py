@@ -5,7 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import XLFAST, print_header, print_row, run
+from common import print_header, print_row
+
+from xlfast.bench.timing import XLFAST, run
 
 # In a process of its own, since a child inherits its parent's peak.
 GENERATE = """

@@ -4,7 +4,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from common import XLFAST, pair_parser, print_header, print_row, run
+from common import pair_parser, print_header, print_row
+
+from xlfast.bench.timing import XLFAST, run
 
 FAILED_VERDICT = 3
 CASES = {

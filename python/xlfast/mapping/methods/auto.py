@@ -88,8 +88,8 @@ def _search(
 def _refine(problem: Problem, settings: Settings, views: Views, best: Grown) -> tuple[Indices, list[dict[str, Any]]]:
     x, z = views.take(settings.words, _REFINED_WIDTH, anchors=np.vstack([best.pairs, best.anchors]))
     pairs, history = best.pairs, []
-    for words, rounds in ((min(settings.words, 8000), 15), (settings.words, 2)):
-        plan = CrossFit(words=words, shrinkage=0.5, rounds=rounds, patience=2)
+    for words, rounds in ((min(settings.words, 8000), 30), (settings.words, 2)):
+        plan = CrossFit(words=words, shrinkage=0.5, rounds=rounds, patience=4, least_gain=0.001)
         name = f"refinement on {words:,} words, up to {rounds} rounds"
         pairs, records = cross_fit(problem, x, z, pairs, plan, anchors=best.anchors, name=name)
         history += records
