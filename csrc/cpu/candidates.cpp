@@ -77,7 +77,8 @@ void Candidates::raise_bar(int64_t slot, int64_t seen) {
   drop_below_bar(slot);
   if (state.pending > room - room / 4) {
     state.rescored += state.pending;
-    if (state.rescored > std::min<int64_t>(2 * room, other_.size() / 8) + seen / kRescoringShare) {
+    // In a random order, the share so far foretells the rest.
+    if (state.rescored > (gathering_.shuffled ? 2 * k : 2 * room) + seen / kRescoringShare) {
       bars_[slot] = kInfinity;
       state.pending = 0;
     } else {

@@ -40,6 +40,7 @@ def test_the_check_notices_wrong_neighbours_scores_and_neighbourhoods():
     x, y = shapes.pair(300, 400, 20)
     (scores, indices), _, _, means = csls_with_means(x, y, 2)
     assert checks.wrong_csls_rows(x, y, indices, scores, means) == 0
+    assert checks.wrong_csls_rows(x, y, indices, scores * np.nan, means) == 100
     assert checks.wrong_csls_rows(x, y, indices[:, 1:], scores[:, 1:], means) > 95
     assert checks.wrong_csls_rows(x, y, indices, scores - np.float32(1e-4), means + np.float32(1e-4)) == 100
 

@@ -42,3 +42,9 @@ def test_a_good_map_passes_though_the_files_begin_with_unrelated_words():
     padding = make_vectors(4500, 48, seed=7)
     target = xlfast.Embeddings([*map(str, range(4500)), *pair.target.words], np.vstack([padding, pair.target.vectors]))
     assert verdict_of(pair.source, target, method="procrustes", dictionary=pair.dictionary(0, 2000)) == "aligned"
+
+
+@pytest.mark.parametrize("dictionary", [None, [(str(row), str(row)) for row in range(3)]])
+def test_a_long_search_on_few_unrelated_words_fails(dictionary):
+    tables = [make_vectors(100, 300, seed=seed) for seed in (1, 2)]
+    assert verdict_of(*tables, dictionary=dictionary, seed=np.uint32(0)) == "failed"

@@ -45,7 +45,7 @@ def wrong_csls_rows(x: Floats, y: Floats, indices: Indices, scores: Floats | Non
     errors = np.abs(claimed + np.sort(-expected, axis=1)[:, : indices.shape[1]])
     if scores is not None:
         errors = np.maximum(errors, np.abs(claimed - scores[rows]))
-    return int((errors > TOLERANCE).any(axis=1).sum())
+    return int((~(errors <= TOLERANCE)).any(axis=1).sum())
 
 
 def similarity_profiles(x: Floats) -> Floats:

@@ -50,11 +50,17 @@ def map_case(inputs: Inputs) -> Iterator[Result]:
     x, z = (normalise(load(path).vectors, ["unit"]) for path in ours)
     forward, _, _, z_means = csls_with_means(x, z)
     checked = len(checks.sample(len(x))), checks.wrong_csls_rows(x, z, forward.indices, forward.scores, z_means)
+    note = "the check is of a CSLS search over the mapped files"
     size = f"{len(x):,} and {len(z):,} words of width {x.shape[1]}"
     yield Result(
-        f"Supervised `xlfast map --method vecmap --lexicon 0`, {size}", map_runs, map_bytes, *checked, map_peers
+        f"Supervised `xlfast map --method vecmap --lexicon 0`, {size}",
+        map_runs,
+        map_bytes,
+        *checked,
+        map_peers,
+        note=note,
     )
-    yield Result("`xlfast evaluate` by CSLS", test_runs, test_bytes, *checked, test_peers, note=accuracy)
+    yield Result("`xlfast evaluate` by CSLS", test_runs, test_bytes, *checked, test_peers, note=f"{accuracy}; {note}")
 
 
 def io_case(inputs: Inputs) -> Iterator[Result]:

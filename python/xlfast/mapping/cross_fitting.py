@@ -60,11 +60,11 @@ def cross_fit(
     random = np.random.default_rng([problem.seed, *name.encode()])
     history: list[Record] = []
     record, last_progress = -np.inf, 0
-    halves = [pairs]
+    halves, words = [pairs], min(len(x), plan.words)
     with stage(name, total=plan.rounds) as advance:
         for iteration in range(1, plan.rounds + 1):
             scores = []
-            for rows in np.array_split(random.permutation(min(len(x), plan.words)), min(2, len(x))):
+            for rows in np.array_split(random.permutation(words), min(2, words)):
                 source, target = joint_space(x, z, np.vstack([halves[-1], anchors]), plan)
                 forward, backward = csls(source[rows], target, device=problem.device)
                 mutual = backward.indices[forward.indices[:, 0], 0] == np.arange(len(rows))

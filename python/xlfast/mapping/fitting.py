@@ -87,7 +87,7 @@ def _fit_pair(
     report = {
         "version": REPORT_VERSION,
         "xlfast": __version__,
-        **judge_maps(problem.x, problem.z, maps, has_dictionary=match is not None, device=options.device),
+        **judge_maps(problem.x, problem.z, maps, given_pairs=len(match.pairs) if match else 0, device=options.device),
         **options.describe(),
         "spelling": problem.spelling,
         "source": _describe_table(source),

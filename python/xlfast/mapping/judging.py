@@ -19,13 +19,13 @@ _ADVICE_WITH_DICTIONARY = (
 
 
 def judge_maps(
-    x: Floats, z: Floats, maps: Maps = (None, None), *, has_dictionary: bool, device: str = "auto"
+    x: Floats, z: Floats, maps: Maps = (None, None), *, given_pairs: int, device: str = "auto"
 ) -> dict[str, Any]:
     """Return the report's "verdict", "evidence" and "explanation" for both sides under `maps` (None: as is)."""
-    verdict = judge(x, z, maps, has_dictionary=has_dictionary, device=device)
+    verdict = judge(x, z, maps, given_pairs=given_pairs, device=device)
     explanation = verdict.explanation
     if not verdict.aligned:
-        advice = _ADVICE_WITH_DICTIONARY if has_dictionary else _ADVICE
+        advice = _ADVICE_WITH_DICTIONARY if given_pairs else _ADVICE
         explanation = f"the alignment probably failed: {explanation.rstrip('.')}. {advice}"
     return {
         "verdict": "aligned" if verdict.aligned else "failed",

@@ -118,6 +118,6 @@ def grow_starts(problem: Problem, views: Views, *, words: int, given: Indices) -
         start = f"similarity of {how.words:,} words in {how.width} dimensions"
         if restart := number // len(_GEOMETRIC):
             start += f", restart {restart}"
-        yield _from_geometry(problem, views, start, how, problem.seed + (number << 32), given)
+        yield _from_geometry(problem, views, start, how, int(problem.seed) + (number << 32), given)
         if number == 1:
             yield from itertools.chain.from_iterable(spelled)

@@ -20,7 +20,7 @@ from xlfast.search import csls, topk
 Maps = tuple[Floats | None, Floats | None]  # None leaves a side as it is.
 
 WORDS = 4000
-CERTAIN = 0.9  # An agreement that passes at any size.
+CERTAIN = 0.9  # An agreement that passes however few the words.
 
 _PAIRS = 300
 _COMPANIONS = (1, 2, 4, 8)
@@ -30,6 +30,8 @@ _FEWEST_WORDS = 10
 _FALSE_AGREEMENT, _NOISE = 0.072, 0.36
 # In small or narrow spaces some agreement comes free, so there it is measured on random tables of the same shape.
 _SMALL_WORDS, _SMALL_WIDTH, _NULL_RUNS = 1000, 40, 4
+_FREE_SEARCH_FACTOR = 1.3  # Random tables lack the clusters that a long search can match.
+_HIGHEST_NARROW_THRESHOLD = 0.96
 
 
 @dataclass(frozen=True)
@@ -88,19 +90,22 @@ class Judge:
                 shares.append(((ranks < k).sum() / (k * len(pairs)) - chance) / (1 - chance))
         return Agreement(float(np.mean(shares or [0])), len(pairs))
 
-    def threshold(self, agreement: Agreement, *, has_dictionary: bool) -> float:
-        """Return the agreement that failed runs stay below."""
-        if agreement.value >= CERTAIN:
+    def threshold(self, agreement: Agreement, *, given_pairs: int) -> float:
+        """Return the agreement that failed runs stay below, when they had a dictionary of `given_pairs`."""
+        narrow = any(rows.shape[1] < _SMALL_WIDTH for rows in self._tables)
+        if agreement.value >= CERTAIN and not narrow:
             return CERTAIN
         noise = _NOISE / max(agreement.pairs, 1) ** 0.5
         needed = _FALSE_AGREEMENT + noise
-        narrow = any(rows.shape[1] < _SMALL_WIDTH for rows in self._tables)
-        # With no dictionary to hold it, a search can pair a few words in whichever way happens to agree best.
-        free = not has_dictionary and any(len(rows) < _SMALL_WORDS for rows in self._tables)
+        # Unless a dictionary holds most of them, a search can pair a few words in whichever way agrees best.
+        words = min(len(rows) for rows in self._tables)
+        free = 2 * given_pairs < words < _SMALL_WORDS
         if narrow or free:
             self._null = self._null or [self._agreement_by_chance(seed) for seed in range(_NULL_RUNS)]
-            needed += max(0, *self._null) + noise * free
-        return min(needed, CERTAIN)
+            needed += max(0, *self._null)
+        if free:
+            needed = _FREE_SEARCH_FACTOR * (needed + noise)
+        return min(needed, _HIGHEST_NARROW_THRESHOLD if narrow else CERTAIN)
 
     def _agreement_by_chance(self, seed: int) -> float:
         """Return what self-learning reaches between random tables with the sizes and spectra of ours."""
@@ -119,20 +124,20 @@ def _mapped(rows: Floats, w: Floats | None) -> Floats:
     return rows if w is None else matmul(rows, w)
 
 
-def judge(x: Floats, z: Floats, maps: Maps, *, has_dictionary: bool, device: str = "auto") -> Verdict:
+def judge(x: Floats, z: Floats, maps: Maps, *, given_pairs: int, device: str = "auto") -> Verdict:
     """Say whether `maps` align the tables `x` and `z`, whose rows come most frequent first."""
     if min(len(x), len(z)) < _FEWEST_WORDS:
         explanation = f"it takes at least {_FEWEST_WORDS} words a side to tell an alignment from chance"
-        return Verdict(has_dictionary, {"measure": "none", "note": explanation}, explanation)
+        return Verdict(given_pairs > 0, {"measure": "none", "note": explanation}, explanation)
     x = x[:WORDS]
 
     def measure(targets: Floats) -> tuple[Agreement, float]:
         judge = Judge(x, targets, device=device)
         agreement = judge.agreement(_mapped(x, maps[0]), _mapped(targets, maps[1]))
-        return agreement, judge.threshold(agreement, has_dictionary=has_dictionary)
+        return agreement, judge.threshold(agreement, given_pairs=given_pairs)
 
     agreement, threshold = measure(z[:WORDS])
-    if agreement.value < threshold and has_dictionary and len(z) > WORDS:
+    if agreement.value < threshold and given_pairs and len(z) > WORDS:
         # A dictionary also aligns files that are not in order of frequency, whose first words share no meanings.
         candidates = normalise(_mapped(z, maps[1]), ["unit"])
         nearest = np.unique(topk(_mapped(x, maps[0]), candidates, 1, device=device).indices)

@@ -91,7 +91,7 @@ def csls_with_means(
     """Return what `csls` does, then r for the rows of `x` and of `y`, with which any other pair can be scored.
 
     With `proven`, only that many places of each list are sure to be the best, which is quicker for long lists. The
-    others go to the best pairs that the search met, with their exact scores.
+    others go to the best pairs that the search met, with their exact scores; which those are may depend on the CPU.
     """
     engine = backends.engine(device)
     k, neighbourhood = count("k", k), count("neighbourhood", neighbourhood)

@@ -85,14 +85,13 @@ class Trainer:
         self._log.info("* Reloading the best model from %s ...", self._best_file)
         return self._best
 
-    def finish(self, otherwise: Floats) -> None:
+    def finish(self, otherwise: Floats, *, given_pairs: int = 0) -> None:
         """Export the best map, if asked to, and warn if it seems to have failed."""
-        flags = self._experiment.flags
-        if flags.export:
+        if self._experiment.flags.export:
             self._export(self.best(otherwise).w)
         w = otherwise if self._best is None else self._best.w
         sides = self.source.vectors, self.target.vectors
-        warn_if_failed(judge_maps(*sides, (w, None), has_dictionary="dico_train" in flags))
+        warn_if_failed(judge_maps(*sides, (w, None), given_pairs=given_pairs))
 
     def _export(self, w: Floats) -> None:
         """Write every word of both files, in its own case."""

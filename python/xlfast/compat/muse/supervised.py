@@ -54,4 +54,4 @@ def main(arguments: list[str]) -> None:
             space = trainer.refined(space) if number else space
             trainer.conclude(space, {"n_iter": number} | trainer.evaluate(space))
             log.info("End of iteration %i.\n\n", number)
-        trainer.finish(space.w)
+        trainer.finish(space.w, given_pairs=len(pairs))

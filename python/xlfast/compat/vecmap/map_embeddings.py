@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> None:
         mapped = _mapped(x, z, pairs, flags)
         for output, table, rows in zip(outputs, tables, mapped, strict=True):
             output.write(Embeddings(table.words, rows))
-    warn_if_failed(judge_maps(*mapped, has_dictionary=seeds is not None))
+    warn_if_failed(judge_maps(*mapped, given_pairs=len(seeds.pairs) if seeds else 0))
 
 
 def _known_pairs(dictionary: Dictionary, source: Embeddings, target: Embeddings) -> Indices:

@@ -75,9 +75,9 @@ def _search(
         x, z = views.take(verdict.WORDS, _JUDGED_WIDTH, anchors=pairs)
         maps = _reweighted(x, z, pairs)
         agreement = judge.agreement(matmul(x[: verdict.WORDS], maps[0]), matmul(z[: verdict.WORDS], maps[1]))
-        threshold = judge.threshold(agreement, has_dictionary=len(given) > 0)
+        threshold = judge.threshold(agreement, given_pairs=len(given))
         tried.append((agreement.value, agreement.value >= threshold, grown))
-        if agreement.value >= min(_CLEAR_TAKE_OFF * threshold, verdict.CERTAIN):
+        if agreement.value >= max(threshold, min(_CLEAR_TAKE_OFF * threshold, verdict.CERTAIN)):
             break
     _, passes, best = max(tried, key=lambda attempt: attempt[0])
     summary = [{"start": grown.start, "agreement": round(value, 4)} for value, _, grown in tried]
