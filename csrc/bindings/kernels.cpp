@@ -109,16 +109,16 @@ class Engine {
     return std::pair(forward.arrays, backward.arrays);
   }
 
-  auto csls(const FloatArray& x, const FloatArray& y, int64_t k, int64_t proven, int neighbourhood,
-            const PerRow& x_scale, const PerRow& y_scale) {
+  auto csls(const FloatArray& x, const FloatArray& y, int64_t k, int neighbourhood, const PerRow& x_scale,
+            const PerRow& y_scale) {
     const Vectors rows = view(x, x_scale), columns = view(y, y_scale);
     require_comparable(rows, columns);
-    require(neighbourhood >= 0 && proven >= 1, "expected a neighbourhood of 0 or more, and a place to prove");
+    require(neighbourhood >= 0, "expected a neighbourhood of 0 or more");
     Result forward(rows.count, k, columns.count), backward(columns.count, k, rows.count);
     BothNeighbourhoods plain;
     run([&](Backend& backend, Workers& workers) {
       plain = corrected_search(backend, workers, {rows, nullptr, &forward.lists}, {columns, nullptr, &backward.lists},
-                               neighbourhood, proven);
+                               neighbourhood);
       forward.write(workers, [&](int64_t i, float corrected) { return 2 * corrected - plain.x.mean[i]; });
       backward.write(workers, [&](int64_t j, float corrected) { return 2 * corrected - plain.y.mean[j]; });
     });
@@ -197,7 +197,7 @@ PYBIND11_MODULE(_kernels, module) {
       .def("squared_norms", &Engine::squared_norms, "x"_a)
       .def("topk", &Engine::topk, "x"_a, "y"_a, "forward_k"_a, "backward_k"_a, "x_scale"_a = py::none(),
            "y_scale"_a = py::none(), "y_bias"_a = py::none())
-      .def("csls", &Engine::csls, "x"_a, "y"_a, "k"_a, "proven"_a, "neighbourhood"_a, "x_scale"_a, "y_scale"_a)
+      .def("csls", &Engine::csls, "x"_a, "y"_a, "k"_a, "neighbourhood"_a, "x_scale"_a, "y_scale"_a)
       .def("induce", &Engine::induce, "x"_a, "y"_a, "forward"_a, "backward"_a, "neighbourhood"_a, "keep"_a = 1.0,
            "seed"_a = 0, "iteration"_a = 0, "profiles"_a = false)
       .def("log_sum_exp", &Engine::log_sum_exp, "x"_a, "y"_a, "factor"_a, "exact"_a)

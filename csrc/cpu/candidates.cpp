@@ -11,8 +11,13 @@ namespace {
 // The fewest new candidates that are worth a new bar.
 constexpr int kBatch = 16;
 
-// Rescoring a pair costs about ten brute-force pairs. Past one candidate in this many, a vector stops being screened.
-constexpr int kRescoringShare = 24;
+constexpr int64_t kCacheBytes = 4 << 20;
+
+// A vector stops being screened when it must rescore more than one candidate in this many. Rescoring a pair costs
+// about three brute-force pairs from the cache, and ten from memory.
+int rescoring_share(const Lineup& candidates) {
+  return candidates.size() * candidates.side.vectors.dim * int64_t{sizeof(float)} <= kCacheBytes ? 8 : 24;
+}
 
 template <class T>
 T* at_least(std::vector<T>& scratch, size_t count) {
@@ -78,7 +83,7 @@ void Candidates::raise_bar(int64_t slot, int64_t seen) {
   if (state.pending > room - room / 4) {
     state.rescored += state.pending;
     // In a random order, the share so far foretells the rest.
-    if (state.rescored > (gathering_.shuffled ? 2 * k : 2 * room) + seen / kRescoringShare) {
+    if (state.rescored > (gathering_.shuffled ? 2 * k : 2 * room) + seen / rescoring_share(other_)) {
       bars_[slot] = kInfinity;
       state.pending = 0;
     } else {
@@ -185,10 +190,9 @@ void Candidates::admit(int64_t slot, const int32_t* positions, const float* scor
 
 // Where the slots' candidates overlap much, takes them a cache-sized window at a time, to read each from memory once.
 void Candidates::rescore_pending(int64_t first, int64_t last, const std::function<void()>& checkpoint) {
-  constexpr int64_t kWindowBytes = 4 << 20;
   int64_t total = 0;
   for (int64_t slot = first; slot < last; ++slot) total += states_[slot].pending;
-  const int64_t cached = kWindowBytes / (own_.side.vectors.dim * sizeof(float));
+  const int64_t cached = kCacheBytes / (own_.side.vectors.dim * sizeof(float));
   const int64_t windows = std::min(divide_up(other_.size(), cached), 1 + total / (8 * (last - first)));
   const int64_t window = total > other_.size() ? divide_up(other_.size(), windows) : other_.size();
 

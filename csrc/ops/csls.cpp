@@ -15,20 +15,19 @@ namespace {
 constexpr int64_t kGrain = 1024;
 
 // Longer plain lists cost rescoring and prove more rows.
-NeighbourLists plain_lists(const Side& side, int64_t candidates, int neighbourhood, int64_t proven) {
+NeighbourLists plain_lists(const Side& side, int64_t candidates, int neighbourhood) {
   std::vector<int32_t> lengths(side.vectors.count);
   const int spare = side.sketch.data ? 0 : candidates < 8000 ? 2 : candidates < 60000 ? 4 : 8;
   for (int64_t i = 0; i < side.vectors.count; ++i) {
     const int64_t wanted = std::ssize((*side.lists)[i]);
-    const int64_t exact = std::min(wanted, proven);
-    lengths[i] = std::min(candidates, std::max(wanted, std::max<int64_t>(neighbourhood, exact + exact / 2) + spare));
+    lengths[i] = std::min(candidates, std::max<int64_t>(neighbourhood, wanted + wanted / 2) + spare);
   }
   return NeighbourLists(lengths);
 }
 
 struct PlainSide {
-  PlainSide(const Side& side, int64_t candidates, int neighbourhood, int64_t proven)
-      : lists(plain_lists(side, candidates, neighbourhood, proven)) {}
+  PlainSide(const Side& side, int64_t candidates, int neighbourhood)
+      : lists(plain_lists(side, candidates, neighbourhood)) {}
 
   void summarise(int64_t candidates, int neighbourhood) {
     const int64_t count = lists.count(), averaged = std::min<int64_t>(neighbourhood, candidates);
@@ -85,7 +84,7 @@ void rank_known_pairs(const PlainSide& own, const PlainSide& other, const Neighb
 
 // Where an unlisted pair could still enter a list. With columns in order of falling bias, a row's own ceiling rules
 // out the late ones and the columns' ceilings the early ones. Float addition is monotonic, so no margin is needed.
-Band doubtful_band(const PlainSide& own, const PlainSide& other, const NeighbourLists& corrected, int64_t proven) {
+Band doubtful_band(const PlainSide& own, const PlainSide& other, const NeighbourLists& corrected) {
   std::vector<Key> by_bias(other.bias.size());
   for (size_t j = 0; j < by_bias.size(); ++j) by_bias[j] = make_key(other.bias[j], j);
   std::sort(by_bias.begin(), by_bias.end(), std::greater());
@@ -103,7 +102,7 @@ Band doubtful_band(const PlainSide& own, const PlainSide& other, const Neighbour
   Span all = {INT32_MAX, 0};
   for (int32_t i = 0; i < corrected.count(); ++i) {
     if (corrected[i].empty()) continue;
-    const float bar = score_of(corrected[i][std::min<int64_t>(proven, std::ssize(corrected[i])) - 1]);
+    const float bar = score_of(corrected[i].back());
     const auto in_reach = [&](Key key) { return own.ceiling[i] + score_of(key) >= bar; };
     const int32_t begin = std::lower_bound(best_so_far.begin(), best_so_far.end(), bar) - best_so_far.begin();
     if (begin == std::ssize(by_bias) || !in_reach(by_bias[begin])) continue;
@@ -136,15 +135,14 @@ Neighbourhoods uncorrected(const NeighbourLists& lists) {
 
 }  // namespace
 
-BothNeighbourhoods corrected_search(Backend& backend, Workers& workers, Side x, Side y, int neighbourhood,
-                                    int64_t proven) {
+BothNeighbourhoods corrected_search(Backend& backend, Workers& workers, Side x, Side y, int neighbourhood) {
   if (neighbourhood == 0) {
     backend.search(x, y);
     return {uncorrected(*x.lists), uncorrected(*y.lists)};
   }
   const int64_t candidates[2] = {y.vectors.count, x.vectors.count};
   const NeighbourLists* corrected[2] = {x.lists, y.lists};
-  PlainSide plain[2] = {{x, candidates[0], neighbourhood, proven}, {y, candidates[1], neighbourhood, proven}};
+  PlainSide plain[2] = {{x, candidates[0], neighbourhood}, {y, candidates[1], neighbourhood}};
   backend.search({x.vectors, nullptr, &plain[0].lists, x.sketch}, {y.vectors, nullptr, &plain[1].lists, y.sketch});
 
   std::optional<NeighbourLists> admiring[2];
@@ -155,9 +153,8 @@ BothNeighbourhoods corrected_search(Backend& backend, Workers& workers, Side x, 
   for (const int side : {0, 1})
     rank_known_pairs(plain[side], plain[1 - side], *admiring[side], *corrected[side], workers);
   Band bands[2];
-  workers.for_each(2, [&](int64_t side, int) {
-    bands[side] = doubtful_band(plain[side], plain[1 - side], *corrected[side], proven);
-  });
+  workers.for_each(
+      2, [&](int64_t side, int) { bands[side] = doubtful_band(plain[side], plain[1 - side], *corrected[side]); });
 
   x.bias = plain[0].bias.data();
   y.bias = plain[1].bias.data();

@@ -20,8 +20,6 @@ struct BothNeighbourhoods {
 
 // Fills the lists of both sides (neither null, though they may be empty) with corrected scores. A neighbourhood of 0
 // corrects nothing; `best` is then set only for vectors that want neighbours. Requires vectors on both sides.
-// Only the first `proven` places of a list (1 or more) are sure to be the best; all scores are exact.
-BothNeighbourhoods corrected_search(Backend& backend, Workers& workers, Side x, Side y, int neighbourhood,
-                                    int64_t proven = INT32_MAX);
+BothNeighbourhoods corrected_search(Backend& backend, Workers& workers, Side x, Side y, int neighbourhood);
 
 }  // namespace xlfast

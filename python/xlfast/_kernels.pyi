@@ -29,14 +29,7 @@ class Engine:
         y_bias: _Floats | None = None,
     ) -> tuple[_Neighbours, _Neighbours]: ...
     def csls(
-        self,
-        x: _Floats,
-        y: _Floats,
-        k: int,
-        proven: int,
-        neighbourhood: int,
-        x_scale: _Floats | None,
-        y_scale: _Floats | None,
+        self, x: _Floats, y: _Floats, k: int, neighbourhood: int, x_scale: _Floats | None, y_scale: _Floats | None
     ) -> tuple[_Neighbours, _Neighbours, _Floats, _Floats]: ...
     def induce(
         self,

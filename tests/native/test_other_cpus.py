@@ -76,7 +76,7 @@ def test_same_bits_on_another_cpu(request, program, emulator, asked, used, shape
 
     engine = _kernels.Engine("portable", 1, _kernels.Screening.NEVER)
     plain = engine.topk(x, y, 5, 5)
-    *corrected, x_means, y_means = engine.csls(x, y, 5, 5, 10, None, None)
+    *corrected, x_means, y_means = engine.csls(x, y, 5, 10, None, None)
     assert_array_equal(~inverted_indices, [np.vstack([side[1] for side in found]) for found in (plain, corrected)])
     assert_array_equal(scores[0], np.vstack([side[0] for side in plain]))
     assert_array_equal(

@@ -74,7 +74,7 @@ def test_kernel_threads_and_screening_change_no_bit(shape):
     for name in _kernels.kernel_names():
         for threads, screening in [(1, "ALWAYS"), (2, "NEVER"), (7, "ALWAYS")]:
             engine = _kernels.Engine(name, threads, getattr(_kernels.Screening, screening))
-            forward, backward, *means = engine.csls(x, y, 4, 4, 10, None, None)
+            forward, backward, *means = engine.csls(x, y, 4, 10, None, None)
             results.append([*forward, *backward, *means, *engine.induce(x, y, True, True, 10, keep=0.2, seed=5)])
     for other in results[1:]:
         for expected, found in zip(results[0], other, strict=True):
@@ -119,14 +119,6 @@ def test_parts_of_csls_agree_with_the_whole(path):
     assert_allclose(x_means, reference.top_means(scores, 10), atol=1e-6)
     assert_allclose(y_means, reference.top_means(scores.T, 10), atol=1e-6)
     assert_allclose(neighbourhood_means(x, y, 3), reference.top_means(scores, 3), atol=1e-6)
-
-
-def test_a_partly_proven_list_has_the_best_first_and_true_scores(path):
-    x, y = shapes.pair(300, 400, 50, shapes.hubs)
-    expected = reference.csls(x, y)
-    scores, indices = csls_with_means(x, y, 20, proven=2)[0]
-    reference.assert_top((scores[:, :2], indices[:, :2]), expected, 2)
-    assert_allclose(scores, np.take_along_axis(expected, indices, axis=1), rtol=0, atol=reference.TOLERANCE)
 
 
 def test_real_vectors(real_data):

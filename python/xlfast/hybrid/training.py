@@ -29,9 +29,7 @@ def fit_rankers(
 ) -> tuple[Ranker, Ranker]:
     """Return rankers from `source` to `target` and back. They share their weights."""
     x, y = source.vectors, target.vectors
-    forward, backward, x_means, y_means = csls_with_means(
-        x, y, shortlist, neighbourhood=neighbourhood, proven=1, device=device
-    )
+    forward, backward, x_means, y_means = csls_with_means(x, y, shortlist, neighbourhood=neighbourhood, device=device)
     left, right = Vocabulary(source.words), Vocabulary(target.words)
     left.prepare(np.arange(len(source)))
     right.prepare(np.arange(len(target)))

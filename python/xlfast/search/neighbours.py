@@ -86,13 +86,9 @@ def csls(
 
 
 def csls_with_means(
-    x: ArrayLike, y: ArrayLike, k: int = 1, *, neighbourhood: int = 10, proven: int | None = None, device: str = "auto"
+    x: ArrayLike, y: ArrayLike, k: int = 1, *, neighbourhood: int = 10, device: str = "auto"
 ) -> tuple[Neighbours, Neighbours, Float32, Float32]:
-    """Return what `csls` does, then r for the rows of `x` and of `y`, with which any other pair can be scored.
-
-    With `proven`, only that many places of each list are sure to be the best, which is quicker for long lists. The
-    others go to the best pairs that the search met, with their exact scores; which those are may depend on the CPU.
-    """
+    """Return what `csls` does, then r for the rows of `x` and of `y`, with which any other pair can be scored."""
     engine = backends.engine(device)
     k, neighbourhood = count("k", k), count("neighbourhood", neighbourhood)
     left, right = as_unit(engine, "x", x), as_unit(engine, "y", y)
@@ -101,9 +97,7 @@ def csls_with_means(
         no_means = np.zeros(len(left.rows), np.float32), np.zeros(len(right.rows), np.float32)
         return _nothing(left, right, k), _nothing(right, left, k), *no_means
     most = max(len(left.rows), len(right.rows))
-    k = min(k, most)
-    proven = k if proven is None else min(k, count("proven", proven))
-    found = engine.csls(left.rows, right.rows, k, proven, min(neighbourhood, most), left.scale, right.scale)
+    found = engine.csls(left.rows, right.rows, min(k, most), min(neighbourhood, most), left.scale, right.scale)
     return Neighbours(*found[0]), Neighbours(*found[1]), found[2], found[3]
 
 
