@@ -78,6 +78,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("evaluation", "io"):
+        return import_module(f"{__name__}.{name}")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'xlfast' has no attribute {name!r}")
     return getattr(import_module(_MODULE_OF[name]), name)

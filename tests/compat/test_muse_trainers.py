@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -91,3 +92,11 @@ def test_refinement_alone_starts_from_the_identity(run, tmp_path):
 def test_refusals(run, capsys, flags, message):
     run("unsupervised", *SMALL, *flags, status=1)
     assert message in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_what_cannot_finish_is_refused_before_training(run, tmp_path, capsys):
+    os.mkfifo(tmp_path / "pipe")
+    assert not run("supervised", "--dico_train", "seed.txt", "--src_emb", "pipe", status=1).exists()
+    assert "not pipes" in capsys.readouterr().err
+    assert not run("supervised", "--dico_train", "seed.txt", "--cuda", "true", status=1).exists()
+    assert "GPU" in capsys.readouterr().err

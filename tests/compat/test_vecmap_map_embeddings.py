@@ -90,3 +90,12 @@ def test_exit_statuses(run, seed, capsys):
     with pytest.raises(SystemExit, match="255"):
         run("-d", seed, "--src_dewhiten", "src")
     assert capsys.readouterr().err == "ERROR: De-whitening requires whitening first\n"
+
+
+def test_outputs_spare_each_other_and_the_dictionary(run, seed, tmp_path):
+    before = seed.read_bytes()
+    run("--supervised", seed, "--log", seed, status=1)
+    assert seed.read_bytes() == before
+    tables = tmp_path / "src.vec", tmp_path / "trg.vec"
+    for outputs, status in (([tmp_path / "same"] * 2, 1), (["/dev/null"] * 2, 0), (tables, 0)):
+        assert xlfast("vecmap", "map_embeddings", *tables, *outputs, "--supervised", seed) == status

@@ -144,3 +144,10 @@ def test_convert_picks_listed_words(tmp_path, file_of, fasttext_model, capsys):
     assert convert(file_of(b"a 1\nb 2\ncat 3\n", "plain"), tmp_path / "some", "--words", words) == 0
     assert (tmp_path / "some").read_bytes() == b"2 1\ncat 3\na 1\n"
     assert "1 of the 3 listed words are unknown, first 'cats'" in capsys.readouterr().err
+
+
+def test_convert_keeps_its_input(tmp_path):
+    path = tmp_path / "a.vec"
+    path.write_text("a 1 0\nb 0 1\n")
+    assert convert(path, path, "--limit", 1) == 2
+    assert len(load(path)) == 2

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import os
 from pathlib import Path
@@ -14,7 +15,7 @@ def contents(folder):
     return {path.name: path.read_text() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("suffix", ["", ".gz", ".xz"])
+@pytest.mark.parametrize("suffix", ["", ".gz", ".xz", ".bz2"])
 @pytest.mark.parametrize("count", [None, 50])
 @pytest.mark.parametrize("format", ["text", "glove", "binary", "pth", "xlf"])
 def test_blocks_read_back(tmp_path, format, count, suffix):
@@ -132,3 +133,11 @@ def test_a_users_folder_is_never_replaced(tmp_path):
     with pytest.raises(IsADirectoryError):
         write_result(tmp_path)
     assert list(tmp_path.iterdir()) == [tmp_path / "b"]
+
+
+def test_a_bz2_name_is_compressed(tmp_path):
+    save(random_table(), tmp_path / "table.bz2", format="glove")
+    with atomic_output(tmp_path / "text.bz2") as file:
+        file.write(b"text")
+    assert len(bz2.decompress((tmp_path / "table.bz2").read_bytes()).splitlines()) == 50
+    assert bz2.decompress((tmp_path / "text.bz2").read_bytes()) == b"text"

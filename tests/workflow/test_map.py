@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mapping_cases import S_TO_T, S, T, accuracy, write_dictionary, write_pair, xlfast
+from xlfast import InputError, align
 from xlfast.io import Embeddings, load, read_dictionary, save
 from xlfast.mapping import tables
 from xlfast.synthetic import make_pair
@@ -159,3 +160,14 @@ def test_a_killed_run_resumes(files, tmp_path, capsys):
 def test_demo(capsys):
     assert xlfast("demo", "--words", "400", "--width", "24", "--json") == 0
     assert json.loads(capsys.readouterr().out)["accuracy"] > 0.95
+
+
+def test_nothing_later_spoils_a_result(files, out):
+    assert supervised(files, out) == 0
+    before = contents(out)
+    for name in ("mapping.npz", "source.vec"):
+        assert xlfast("apply", out, files[0], "--out", out / name) == 2
+    assert xlfast("apply", out / "mapping.npz", files[0], "--out", out / "mapping.npz") == 2
+    with pytest.raises(InputError, match="save it elsewhere"):
+        align(*files[:2], method="procrustes", dictionary=files[2]).save(out)
+    assert contents(out) == before

@@ -1,14 +1,20 @@
 """The tables that an evaluation is given."""
 
+import os
+
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, load
+from xlfast.io.reading import check_limit
 
 
 def as_embeddings(table: Embeddings | StrPath, limit: int | None, encoding: str) -> Embeddings:
     """Return the first `limit` rows of a table, or of the file at that path."""
-    if isinstance(table, Embeddings):
-        return table.head(limit)
-    return load(table, limit=limit, encoding=encoding)
+    if isinstance(table, str | os.PathLike):
+        return load(table, limit=limit, encoding=encoding)
+    if not isinstance(table, Embeddings):
+        raise InputError(f"a table must be a path or Embeddings(words, vectors), not {type(table).__name__}")
+    check_limit(limit)
+    return table.head(limit)
 
 
 def check_same_space(source: Embeddings, target: Embeddings) -> None:

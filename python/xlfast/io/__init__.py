@@ -4,7 +4,7 @@ from xlfast.io.dictionary import Dictionary, DictionarySource, Match, read_dicti
 from xlfast.io.embeddings import Embeddings
 from xlfast.io.formats.fasttext import FastTextModel
 from xlfast.io.inputs import StrPath, input_name, open_input, read_lines
-from xlfast.io.outputs import atomic_folder, atomic_output
+from xlfast.io.outputs import atomic_folder, atomic_output, check_outputs
 from xlfast.io.reading import load, stream
 from xlfast.io.selection import read_words, select
 from xlfast.io.writing import save, writer
@@ -18,6 +18,7 @@ __all__ = [
     "StrPath",
     "atomic_folder",
     "atomic_output",
+    "check_outputs",
     "input_name",
     "load",
     "open_input",

@@ -1,5 +1,6 @@
 """Atomic output: a file or a set of files appears whole, or not at all."""
 
+import bz2
 import errno
 import gzip
 import lzma
@@ -13,11 +14,31 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from xlfast.errors import InputError
 from xlfast.io.inputs import StrPath
 
 # Digits barely compress further at higher levels, which take several times as long.
 GZIP_LEVEL = 1
 XZ_PRESET = 1
+
+
+def check_outputs(inputs: Iterable[StrPath | None], outputs: Iterable[StrPath | None]) -> None:
+    """Refuse an output that would replace an input or another output. Devices such as /dev/null may be shared."""
+    read = {os.path.realpath(path) for path in filter(None, inputs) if path != "-"}
+    written = set()
+    for path in filter(None, outputs):
+        if Path(path).is_char_device():
+            continue
+        real = os.path.realpath(path)
+        if real in read:
+            raise InputError(f"{path} is named twice: the output would replace the input; choose another path")
+        if real in written:
+            raise InputError(f"{path} is named twice: each output needs a path of its own")
+        written.add(real)
+
+
+def without_compression_suffix(path: StrPath) -> Path:
+    return Path(path).with_suffix("") if Path(path).suffix in (".gz", ".xz", ".bz2") else Path(path)
 
 
 @contextmanager
@@ -64,13 +85,15 @@ def raw_output(path: StrPath) -> Iterator[BinaryIO]:
 def atomic_output(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a binary file that takes the place of `path` once the block ends without an error.
 
-    A name ending in .gz or .xz is compressed. Pipes, devices and "-" (standard output) are written directly.
+    A name ending in .gz, .xz or .bz2 is compressed. Pipes, devices and "-" (standard output) are written directly.
     """
     with raw_output(path) as file, ExitStack() as stack:
         if Path(path).suffix == ".gz":
             file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0)))
         elif Path(path).suffix == ".xz":
             file = cast(BinaryIO, stack.enter_context(lzma.LZMAFile(file, "wb", preset=XZ_PRESET)))
+        elif Path(path).suffix == ".bz2":
+            file = cast(BinaryIO, stack.enter_context(bz2.BZ2File(file, "wb")))
         yield file
 
 
@@ -78,6 +101,8 @@ def compressed(piece: bytes | memoryview, path: StrPath) -> bytes | memoryview:
     """Compress one piece of a `raw_output` as its name asks. Threads can each compress their own pieces."""
     if Path(path).suffix == ".gz":
         return gzip.compress(piece, GZIP_LEVEL, mtime=0)
+    if Path(path).suffix == ".bz2" and len(piece):  # An empty stream lacks the mark by which bzip2 is told.
+        return bz2.compress(piece)
     return lzma.compress(piece, preset=XZ_PRESET) if Path(path).suffix == ".xz" else piece
 
 

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Generator, Iterator
 from itertools import compress
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -98,9 +99,9 @@ def _gather(blocks: Iterator[Embeddings], width: int, capacity: int, enough: int
     return Embeddings(words, vectors)
 
 
-def _check_limit(limit: int | None) -> None:
-    if limit is not None and limit < 1:
-        raise InputError(f"limit must be 1 or more, or None for all words, not {limit}")
+def check_limit(limit: int | None) -> None:
+    if limit is not None and not (isinstance(limit, Integral) and limit >= 1):
+        raise InputError(f"limit must be a whole number of 1 or more, or None for all words, not {limit!r}")
 
 
 def load(path: StrPath, *, limit: int | None = None, encoding: str = "utf-8", quiet: bool = False) -> Embeddings:
@@ -110,7 +111,7 @@ def load(path: StrPath, *, limit: int | None = None, encoding: str = "utf-8", qu
     A repeated word keeps its first vector. Oddities get one `XlfastWarning` of each kind unless `quiet`; a file
     that cannot be read raises a `FormatError` that names the line.
     """
-    _check_limit(limit)
+    check_limit(limit)
     name = input_name(path)
     with open_table(path, encoding) as table:
         if table.mapped:
@@ -134,7 +135,7 @@ def stream(
 
     Only the words' text stays in memory, to find repeats. Warnings come after the last block.
     """
-    _check_limit(limit)
+    check_limit(limit)
     with open_table(path, encoding) as table:
         blocks = clean_blocks(table, input_name(path), limit, encoding, quiet)
         # A word's string weighs about as much as 16 values.

@@ -13,7 +13,7 @@ from xlfast.io.formats.encoders import ENCODERS, Bytes, Encoder
 from xlfast.io.formats.table import BLOCK_BYTES, MAX_WIDTH, block_slices, first_not_finite, joined, quoted
 from xlfast.io.formats.text import NOTATIONS
 from xlfast.io.inputs import StrPath, codec_name
-from xlfast.io.outputs import compressed, raw_output
+from xlfast.io.outputs import compressed, raw_output, without_compression_suffix
 from xlfast.io.pipeline import map_ahead
 
 _FORMAT_OF_SUFFIX = {".bin": "binary", ".pth": "pth", ".xlf": "xlf"}
@@ -62,8 +62,7 @@ class Writer:
 
 
 def _encoder(path: StrPath, format: str | None, encoding: str, numbers: str, language: str) -> Encoder:
-    suffix = Path(Path(path).name.removesuffix(".gz").removesuffix(".xz")).suffix
-    format = format or _FORMAT_OF_SUFFIX.get(suffix, "text")
+    format = format or _FORMAT_OF_SUFFIX.get(without_compression_suffix(path).suffix, "text")
     if format not in ENCODERS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(ENCODERS)}")
     if numbers not in NOTATIONS:
@@ -115,7 +114,7 @@ def save(
     numbers: str = "%.6g",
     language: str = "",
 ) -> None:
-    """Write a table atomically; a name ending in .gz or .xz is compressed.
+    """Write a table atomically; a name ending in .gz, .xz or .bz2 is compressed.
 
     `format` is "text" (word2vec), "glove", "binary" (word2vec), "pth" (MUSE, which checks `language`) or "xlf"
     (memory-mapped). It defaults to text, unless the name ends in .bin, .pth or .xlf. The `numbers` of a text file are

@@ -73,6 +73,8 @@ class Alignment:
 
     def save(self, path: StrPath) -> None:
         """Write the transforms and the report, but not the vectors, to a file or to mapping.npz in a folder."""
+        if any(Path(path, name).exists() for name in VECTOR_FILES.values()):
+            raise InputError(f"{path} holds mapped vectors that this map might not match; save it elsewhere")
         arrays: Arrays = {}
         for side, transform in self.transforms.items():
             arrays |= {f"{side}_{name}": array for name, array in _to_arrays(transform).items()}

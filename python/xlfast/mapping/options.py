@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from xlfast.backends import resolve_device
@@ -37,6 +38,9 @@ class Options:
     def check(self, *, has_dictionary: bool) -> None:
         """Raise an `InputError` for any choice that cannot work."""
         method = find_method(self.method)
+        for name in ("seed", "cutoff"):
+            if not isinstance(getattr(self, name), Integral):
+                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}")
         require(self, "at least 0", "seed", "cutoff")
         if method.dictionary == "needed" and not has_dictionary:
             raise InputError(f"method {method.name} needs a dictionary")

@@ -1,7 +1,6 @@
 """`xlfast map` and `xlfast apply`: vector files in, mapped files out."""
 
 import json
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,7 +8,8 @@ from itertools import zip_longest
 from pathlib import Path
 
 from xlfast.errors import InputError
-from xlfast.io import Embeddings, StrPath, atomic_folder, input_name, stream, writer
+from xlfast.io import Embeddings, StrPath, atomic_folder, check_outputs, input_name, stream, writer
+from xlfast.io.outputs import without_compression_suffix
 from xlfast.lexicon import DEFAULT_SIZE, LEXICON_FILE, TABLE_FILE, build_lexicon
 from xlfast.lexicon.results import REPORT_FILE as REPORT_FILE
 from xlfast.mapping.alignment import MAPPING_FILE, SIDES, VECTOR_FILES, Alignment
@@ -22,7 +22,6 @@ from xlfast.progress import stage
 CHECKPOINT_FILE = "checkpoint.xlfast.npz"
 
 _RESULT_FILES = (*VECTOR_FILES.values(), MAPPING_FILE, REPORT_FILE, LEXICON_FILE, TABLE_FILE)
-_COMPRESSED = (".gz", ".xz", ".bz2")
 
 
 def map_files(
@@ -46,9 +45,7 @@ def map_files(
     if len(sources) > 1:
         folders = [Path(out) / name for name in _language_names(sources)]
         options = replace(options, fixed_target=True)
-    _refuse_to_replace(
-        [*sources, target, *dictionaries], [folder / name for folder in folders for name in _RESULT_FILES]
-    )
+    check_outputs([*sources, target, *dictionaries], [file for folder in folders for file in result_files(folder)])
     checkpoints = [folder / CHECKPOINT_FILE for folder in folders]
     languages = [Language(*parts) for parts in zip_longest(sources, dictionaries, checkpoints)]
 
@@ -71,7 +68,7 @@ def apply_file(
 ) -> int:
     """Map a vector file of any size with a saved alignment, and return the number of rows."""
     alignment = Alignment.load(mapping)
-    _refuse_to_replace([vectors], [out])
+    check_outputs([vectors, mapping, *result_files(mapping)], [out])
     width = alignment.transforms[side].width
     with writer(out, numbers=_numbers(alignment, side)) as rows, stage("Mapping", unit="word") as advance:
         for block in stream(vectors, encoding=encoding):
@@ -81,6 +78,11 @@ def apply_file(
             rows.write(alignment.apply(block, side))
             advance(len(block))
     return rows.count
+
+
+def result_files(folder: StrPath) -> list[Path]:
+    """Return the files that a result in `folder` may have."""
+    return [Path(folder, name) for name in _RESULT_FILES]
 
 
 def _write_result(alignment: Alignment, folder: Path, size: int | None, device: str) -> None:
@@ -121,18 +123,11 @@ def _numbers(alignment: Alignment, side: Side) -> str:
 def _language_names(sources: Sequence[StrPath]) -> list[str]:
     """Name each source by its file or, where those are alike, by its folder."""
     paths = [Path(source).absolute() for source in sources]
-    stems = [(path.with_suffix("") if path.suffix in _COMPRESSED else path).stem for path in paths]
+    stems = [without_compression_suffix(path).stem for path in paths]
     for names in (stems, [path.parent.name for path in paths]):
         if len(set(names) - {"", ".", ".."}) == len(names):
             return names
     raise InputError("each source's result goes in a folder named after it, so their file names must differ")
-
-
-def _refuse_to_replace(inputs: Sequence[StrPath], outputs: Sequence[StrPath]) -> None:
-    written = {os.path.realpath(path) for path in outputs if path != "-"}
-    for path in inputs:
-        if os.path.realpath(path) in written:
-            raise InputError(f"the output would replace the input {path}; choose another --out")
 
 
 def _remove(files: Sequence[Path]) -> None:

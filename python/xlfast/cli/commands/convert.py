@@ -31,11 +31,12 @@ def command(
 ) -> None:
     """Copy a vector table into another format.
 
-    SOURCE is any vector file, a model's folder or hf:NAME. OUTPUT is UTF-8, and compressed if it ends in .gz or .xz.
-    Either may be "-".
+    SOURCE is any vector file, a model's folder or hf:NAME. OUTPUT is UTF-8, and compressed if it ends in .gz, .xz
+    or .bz2. Either may be "-".
     """
-    from xlfast.io import read_words, select, stream, writer
+    from xlfast.io import check_outputs, read_words, select, stream, writer
 
+    check_outputs([source, words], [output])
     with writer(output, format=format, numbers="exact" if exact else "%.6g", language=language) as rows:
         if words:
             rows.write(select(source, read_words(words, encoding=encoding), limit=limit, encoding=encoding))

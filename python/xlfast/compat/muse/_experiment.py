@@ -18,6 +18,7 @@ from typing import Literal
 
 import numpy as np
 
+from xlfast.backends import resolve_device
 from xlfast.dense import Indices
 from xlfast.errors import InputError
 from xlfast.io import Dictionary, Embeddings, StrPath, atomic_output, read_dictionary, stream
@@ -120,6 +121,8 @@ class Experiment:
 def open_experiment(flags: argparse.Namespace) -> Iterator[Experiment]:
     """Check the common flags, create the folder with params.pkl and train.log, and log the flags."""
     _steps(flags)
+    if flags.cuda and "adversarial" not in flags:  # Adversarial training needs only torch's GPU, and checks that.
+        resolve_device("cuda")
     needed = ["src_emb", "tgt_emb"] if flags.tgt_lang else ["src_emb"]
     for name in needed if flags.dico_eval == "default" else [*needed, "dico_eval"]:
         if not os.path.exists(getattr(flags, name)):  # noqa: PTH110 (an empty Path is the current folder)

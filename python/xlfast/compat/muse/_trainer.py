@@ -1,6 +1,7 @@
 """What MUSE's two training scripts share: flags, scoring and keeping the best map, refinement and export."""
 
 import argparse
+from pathlib import Path
 
 import numpy as np
 
@@ -35,6 +36,8 @@ def checked_rule(flags: argparse.Namespace) -> DictionaryRule:
     """Check the flags of `trainer_parser`, and return their rule for building dictionaries."""
     if flags.export and flags.src_lang == flags.tgt_lang:
         raise InputError("--src_lang and --tgt_lang must differ, since they name the two exported files")
+    if flags.export and any(Path(path).is_fifo() for path in (flags.src_emb, flags.tgt_emb)):
+        raise InputError("the export reads the vectors again, so --src_emb and --tgt_emb must be files, not pipes")
     return DictionaryRule(
         flags.dico_method,
         flags.dico_build,

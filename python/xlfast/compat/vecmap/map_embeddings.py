@@ -10,7 +10,7 @@ import numpy as np
 
 from xlfast.compat.vecmap._map_flags import parse
 from xlfast.dense import Floats, Indices, matmul
-from xlfast.io import Dictionary, Embeddings, load, read_dictionary, writer
+from xlfast.io import Dictionary, Embeddings, check_outputs, load, read_dictionary, writer
 from xlfast.mapping.judging import judge_maps, warn_if_failed
 from xlfast.mapping.methods import vecmap
 from xlfast.mapping.problem import Problem, Record
@@ -24,6 +24,9 @@ _SIDES: dict[str | None, Side | None] = {"src": "source", "trg": "target", None:
 
 def main(arguments: list[str]) -> None:
     flags = parse(arguments)
+    # As in VecMap, a table may be mapped in place.
+    check_outputs([flags.init_dictionary, flags.validation], [flags.src_output, flags.trg_output, flags.log])
+    check_outputs([flags.src_input, flags.trg_input], [flags.log])
     settings = vecmap.Settings(
         init_words=flags.unsupervised_vocab,
         cutoff=flags.vocabulary_cutoff,

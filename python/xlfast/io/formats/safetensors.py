@@ -116,7 +116,7 @@ def read_hub(name: str) -> Table:
     try:
         from huggingface_hub import errors, hf_hub_download
     except ImportError:
-        raise MissingExtraError(f"{name}: downloading a model needs: pip install 'xlfast[hub]'") from None
+        raise MissingExtraError(f'{name}: downloading a model needs: pip install ".[hub]"') from None
 
     def download(file: str) -> Path | None:
         try:

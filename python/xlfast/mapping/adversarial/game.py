@@ -18,7 +18,7 @@ try:
     import torch
     from torch import Tensor
 except ImportError as error:
-    raise MissingExtraError('adversarial training needs torch: pip install "xlfast[muse]"') from error
+    raise MissingExtraError('adversarial training needs torch: pip install ".[muse]"') from error
 
 from xlfast.mapping.adversarial.optimiser import Optimiser
 
