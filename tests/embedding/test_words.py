@@ -38,10 +38,12 @@ def test_words_of_one_topic_come_together(text, settings):
     assert share_in_own_topic(table) == 1
 
 
-def test_thesis_preset_gives_what_fasttext_gives(text):
+def test_thesis_preset_gives_what_fasttext_gives(text, monkeypatch):
     with using(threads=1):
         table = embed(text, preset="thesis", dim=8, buckets=500)
         reseeded = embed(text, preset="thesis", dim=8, buckets=500, seed=7)
+    seed = training().seeded_for(table.words).seed % 2**31
+    monkeypatch.setitem(fasttext.FastText.unsupervised_default, "seed", seed)
     model = fasttext.train_unsupervised(str(text), "skipgram", dim=8, bucket=500, thread=1, verbose=0)
     means = [np.mean([model.get_input_vector(row) for row in model.get_subwords(word)[1]], 0) for word in table.words]
     assert_allclose(table.vectors, means, atol=1e-6)
@@ -109,3 +111,10 @@ def test_joint_model_is_split_by_each_texts_own_words(tmp_path):
 def test_bad_requests_are_refused(tmp_path, content, settings, message):
     with pytest.raises(InputError, match=message):
         embed(written(tmp_path / "text", content), **settings)
+
+
+@pytest.mark.parametrize("engine", ["gensim", "fasttext"])
+def test_two_languages_do_not_start_from_the_same_rows(tmp_path, engine):
+    texts = [written(tmp_path / prefix, topic_text(prefix=prefix)) for prefix in "ab"]
+    left, right = (embed(text, engine=engine, dim=50, epochs=1, rate=1e-6).vectors for text in texts)
+    assert abs(np.corrcoef(left.ravel(), right.ravel())[0, 1]) < 0.3

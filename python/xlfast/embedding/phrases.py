@@ -57,7 +57,7 @@ def embed_phrases(
     with token_file(sources, encoding) as corpus:
         vocabulary = corpus.vocabulary(chosen.min_count)
         usable = {name: words for name, words in phrases.items() if all(word in vocabulary for word in words)}
-        vectors, seen = train_phrase2vec(corpus, vocabulary, list(usable.values()), chosen)
+        vectors, seen = train_phrase2vec(corpus, vocabulary, list(usable.values()), chosen.seeded_for(vocabulary))
     table = checked(list(compress([*vocabulary, *usable], seen)), vectors if seen.all() else vectors[seen])
     return _report_missing(phrases, table, "hold a rare word or never occur")
 

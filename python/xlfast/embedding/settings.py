@@ -1,6 +1,8 @@
 """How vectors are trained: the settings, their presets and their checks."""
 
 import math
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -52,6 +54,14 @@ class Training:
         if self.rate is not None:
             return self.rate
         return 0.05 if self.model == "cbow" else 0.025
+
+    def seeded_for(self, words: Iterable[str]) -> "Training":
+        """Return these settings with a seed that also depends on the vocabulary.
+
+        Under one seed, two languages start from the same random rows. Whatever training leaves of those pairs words
+        by their rank, and passes for an alignment.
+        """
+        return replace(self, seed=self.seed ^ zlib.crc32("\n".join(words).encode()))
 
     def epochs_for(self, tokens: int) -> int:
         return self.epochs or min(max(math.ceil(_TOKENS_SEEN / tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)

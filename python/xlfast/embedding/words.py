@@ -33,7 +33,7 @@ def checked(words: list[str], vectors: NDArray[np.float32]) -> Embeddings:
 
 def _train(corpus: TokenFile, settings: Training) -> Embeddings:
     vocabulary = corpus.vocabulary(settings.min_count)
-    return checked(list(vocabulary), _trainer(settings)(corpus, vocabulary, settings))
+    return checked(list(vocabulary), _trainer(settings)(corpus, vocabulary, settings.seeded_for(vocabulary)))
 
 
 def embed(sources: Sources, *, preset: str = "default", encoding: str = "utf-8", **settings: Any) -> Embeddings:
