@@ -24,7 +24,8 @@ def test_ordinary_files(file_of, data):
 
 
 def test_phrases_scores_and_odd_bytes(file_of):
-    dictionary = read_dictionary(file_of(b"ice cream\tglace\t0.5\na\xc2\xa0b ab\xc3\n"))
+    with pytest.warns(XlfastWarning, match="not valid utf-8"):
+        dictionary = read_dictionary(file_of(b"ice cream\tglace\t0.5\na\xc2\xa0b ab\xc3\n"))
     assert dictionary.pairs == [("ice cream", "glace"), ("a\xa0b", "ab\udcc3")]
     assert dictionary.scores == [0.5, None]
 
@@ -65,5 +66,13 @@ def test_written_words_read_back_and_are_no_formulas(tmp_path):
     words = ["\ufeffa", "=1+1", "'=1", "'s", "-", '"', "@x", "new york", " ", "", "ab\udcc3"]
     with pytest.warns(XlfastWarning, match="1 pairs with a tab"):
         write_dictionary([(word, word, 0.25) for word in [*words, "a\tb"]], tmp_path / "out")
-    assert read_dictionary(tmp_path / "out").pairs == list(zip(words, words, strict=True))
+    with pytest.warns(XlfastWarning, match="not valid utf-8"):
+        assert read_dictionary(tmp_path / "out").pairs == list(zip(words, words, strict=True))
     assert not any(cell[:1] in b'=+-@"' for cell in (tmp_path / "out").read_bytes().split())
+
+
+def test_a_dictionary_in_another_encoding_gets_one_warning(tmp_path):
+    (tmp_path / "pairs").write_bytes("chat cat\ncafé coffee\nthé tea\n".encode("latin-1"))
+    with pytest.warns(XlfastWarning, match="line 2: a word is not valid utf-8.*2 in all") as caught:
+        assert len(read_dictionary(tmp_path / "pairs")) == 3
+    assert len(caught) == 1

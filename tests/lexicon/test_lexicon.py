@@ -45,7 +45,8 @@ def test_words_stay_text_in_a_spreadsheet_and_read_back(tmp_path):
         rows = list(csv.reader(file, "excel-tab"))
     assert [len(row) for row in rows] == [3] * len(words)
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
-    assert read_dictionary(path).pairs == [(word, word) for word in words]
+    with pytest.warns(xlfast.XlfastWarning, match="not valid utf-8"):
+        assert read_dictionary(path).pairs == [(word, word) for word in words]
 
 
 @pytest.mark.parametrize("retrieval", ["hybrid", "csls"])

@@ -88,3 +88,10 @@ def test_bad_requests_name_their_cause(tmp_path):
     (tmp_path / TABLE_FILE).write_bytes(b"PK")
     with pytest.raises(xlfast.FormatError, match=TABLE_FILE):
         xlfast.lookup(tmp_path, "a")
+
+
+def test_a_lexicon_never_replaces_its_vectors(tmp_path):
+    write_result(tmp_path, SOURCE, TARGET, size=0)
+    source, target = str(tmp_path / "source.vec"), str(tmp_path / "target.vec")
+    assert run(program, "xlfast", ["lexicon", source, target, "--out", source]) == 2
+    assert xlfast.load(source).words == SOURCE.words

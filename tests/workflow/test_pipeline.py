@@ -113,3 +113,10 @@ def test_bad_requests_fail_before_any_work(again, texts, tmp_path):
     written(tmp_path / "out" / "pipeline.json", "[]")
     with pytest.raises(FormatError, match="not a record"):
         again()
+
+
+def test_a_corrected_lexicon_given_as_the_dictionary_is_not_replaced(again, tmp_path):
+    (tmp_path / "out").mkdir()
+    corrected = shutil.copy(tmp_path / "pairs", tmp_path / "out" / "lexicon.tsv")
+    with pytest.raises(InputError, match="would replace the input"):
+        again(dictionary=corrected)

@@ -2,9 +2,8 @@
 
 import codecs
 import io
-import os
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -29,15 +28,6 @@ def as_paths(sources: Sources) -> list[StrPath]:
     if paths.count("-") > 1:
         raise InputError("standard input can be read only once")
     return paths
-
-
-def check_outputs(sources: Sequence[StrPath | None], outputs: Sequence[StrPath | None]) -> None:
-    """Refuse an output that would replace an input or another output."""
-    taken = {os.path.realpath(path) for path in filter(None, sources) if path != "-"}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise InputError(f"{path} is named twice; each output needs a path that no input or other output has")
-        taken.add(os.path.realpath(path))
 
 
 def _utf8_chunks(file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:

@@ -8,11 +8,11 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 
 from xlfast._subwords import LINE_END, WordNumbers
-from xlfast.corpus.lines import Sources, block_of, check_outputs, filled_lines, split_at_spaces, write_blocks
+from xlfast.corpus.lines import Sources, block_of, filled_lines, split_at_spaces, write_blocks
 from xlfast.corpus.ngrams import NgramTrie, pair_keys, positions_in, split_keys, tally
 from xlfast.corpus.tokens import TokenFile, token_file
 from xlfast.errors import FormatError, InputError
-from xlfast.io import StrPath, atomic_output, input_name
+from xlfast.io import StrPath, atomic_output, check_outputs, input_name
 from xlfast.io.pipeline import map_ahead
 
 MAX_PHRASE_WORDS = 5

@@ -12,11 +12,11 @@ from typing import BinaryIO
 from xlfast.corpus.casing import CaseCounts, Truecaser, check_case
 from xlfast.corpus.cleaning import Limits
 from xlfast.corpus.languages import language_of
-from xlfast.corpus.lines import BLOCK_BYTES, Blocks, as_paths, block_of, check_outputs, lines_of, read_blocks
+from xlfast.corpus.lines import BLOCK_BYTES, Blocks, as_paths, block_of, lines_of, read_blocks
 from xlfast.corpus.processes import map_in_processes
 from xlfast.corpus.tokeniser import Tokeniser
 from xlfast.errors import InputError
-from xlfast.io import StrPath, atomic_output, input_name
+from xlfast.io import StrPath, atomic_output, check_outputs, input_name
 
 _tokeniser = lru_cache(maxsize=2)(Tokeniser)
 

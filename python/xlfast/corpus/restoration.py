@@ -7,11 +7,11 @@ from functools import partial
 from xlfast.corpus.casing import Truecaser, capitalise, check_case
 from xlfast.corpus.extra import require
 from xlfast.corpus.languages import language_of
-from xlfast.corpus.lines import block_of, check_outputs, lines_of, read_blocks, write_blocks
+from xlfast.corpus.lines import block_of, lines_of, read_blocks, write_blocks
 from xlfast.corpus.processes import map_in_processes
 from xlfast.corpus.subwords import join_pieces
 from xlfast.errors import InputError
-from xlfast.io import StrPath
+from xlfast.io import StrPath, check_outputs
 
 _SPACE_BEFORE_DANDA = re.compile(" (?=[।॥])")  # Moses does not know the Indic full stops.
 

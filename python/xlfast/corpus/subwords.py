@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from xlfast.corpus.bpe import BpeModel, learn_bpe
-from xlfast.corpus.lines import Sources, as_paths, block_of, check_outputs, lines_of, read_blocks, write_blocks
+from xlfast.corpus.lines import Sources, as_paths, block_of, lines_of, read_blocks, write_blocks
 from xlfast.corpus.unigram import UnigramModel, learn_unigram
 from xlfast.corpus.vocabulary import count_files, read_vocabulary
 from xlfast.errors import InputError, XlfastWarning
-from xlfast.io import StrPath, atomic_output, open_input
+from xlfast.io import StrPath, atomic_output, check_outputs, open_input
 
 METHODS = ("bpe", "unigram")
 DEFAULT_SIZE = 16_000

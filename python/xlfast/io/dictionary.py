@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io.embeddings import Embeddings
 from xlfast.io.formats.table import quoted
-from xlfast.io.inputs import StrPath, codec_name, input_name, read_lines
+from xlfast.io.inputs import BAD_BYTE, StrPath, codec_name, input_name, read_lines
 from xlfast.io.outputs import atomic_output
 
 Vocabulary = Embeddings | Mapping[str, int]
@@ -113,7 +113,10 @@ def _entry(line: str) -> tuple[str, str, float | None]:
 
 def _read_file(path: StrPath, encoding: str) -> Dictionary:
     dictionary = Dictionary([], [], input_name(path))
+    undecoded = []
     for number, line in read_lines(path, encoding=encoding, cr_ends_line=True):
+        if BAD_BYTE.search(line):
+            undecoded.append(number)
         if line.strip(" \t"):
             try:
                 source, target, score = _entry(line)
@@ -123,6 +126,9 @@ def _read_file(path: StrPath, encoding: str) -> Dictionary:
             dictionary.scores.append(score)
     if not dictionary:
         raise FormatError(f"{dictionary.name}: the dictionary is empty")
+    if undecoded:
+        problem = f"a word is not valid {encoding}, and matches only the same bytes ({len(undecoded):,} in all)"
+        warnings.warn(f"{dictionary.name}, line {undecoded[0]}: {problem}", XlfastWarning, stacklevel=3)
     return dictionary
 
 

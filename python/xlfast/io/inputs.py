@@ -23,6 +23,8 @@ from xlfast.errors import FormatError, InputError
 StrPath = str | os.PathLike[str]
 
 MAX_LINE = 1 << 22
+# What an undecodable byte becomes.
+BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     rb"\x1f\x8b\x08": gzip.open,

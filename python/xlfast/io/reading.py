@@ -1,6 +1,5 @@
 """Reading a vector table in any format, whole or in blocks."""
 
-import re
 import warnings
 from collections.abc import Generator, Iterator
 from itertools import compress
@@ -14,12 +13,10 @@ from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io.embeddings import Embeddings
 from xlfast.io.formats.detect import open_table
 from xlfast.io.formats.table import Rows, Table, quoted
-from xlfast.io.inputs import StrPath, input_name
+from xlfast.io.inputs import BAD_BYTE, StrPath, input_name
 from xlfast.progress import stage
 
 STREAM_BYTES = 1 << 23
-
-_BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class _Cleaner:
@@ -41,7 +38,7 @@ class _Cleaner:
         end = len(new) if wanted is None else min(len(new), int(np.searchsorted(new.cumsum(), wanted)) + 1)
         decoded = rows.words.decode("utf-8", "surrogateescape")
         words, vectors, new = decoded.split("\n")[:end], rows.vectors[:end], new[:end]
-        if _BAD_BYTE.search(decoded) and (bad := [row for row in range(end) if _BAD_BYTE.search(words[row])]):
+        if BAD_BYTE.search(decoded) and (bad := [row for row in range(end) if BAD_BYTE.search(words[row])]):
             problem = f"a word is not valid {self._encoding}, and keeps its bytes"
             self._note("such words", len(bad), rows.positions[bad[0]], problem)
         if unsure := [row for row in rows.ambiguous if row < end]:

@@ -25,7 +25,6 @@ def lookup(
     top: int = 5,
     reverse: bool = False,
     to: StrPath | None = None,
-    encoding: str = "utf-8",
     device: str = "auto",
 ) -> dict[str, list[Translation]]:
     """Return the `top` translations of each word, best first; an empty list for a word that has no vector.
@@ -49,10 +48,10 @@ def lookup(
     own, other = folder / SOURCE_FILE, folder / TARGET_FILE if to is None else Path(to) / SOURCE_FILE
     if reverse:
         own, other = other, own
-    source = _frequent_and_wanted(own, missing, encoding)
+    source = _frequent_and_wanted(own, missing)
     known = [word for word in missing if word in source]
     if known:
-        target = load(other, limit=DEFAULT_SIZE, encoding=encoding, quiet=True)
+        target = load(other, limit=DEFAULT_SIZE, quiet=True)
         retrieval = "hybrid" if all(report.get("spelling", True) for report in reports) else "csls"
         lexicon = build_lexicon(source, target, size=None, retrieval=retrieval, device=device)
         result.update(lexicon.translate(known, top=top))
@@ -84,12 +83,12 @@ def _stored_lexicon(folder: Path) -> Lexicon | None:
     return None if size == max(sources, targets) < DEFAULT_SIZE else lexicon
 
 
-def _frequent_and_wanted(path: Path, wanted: Collection[str], encoding: str) -> Embeddings:
+def _frequent_and_wanted(path: Path, wanted: Collection[str]) -> Embeddings:
     """Return the file's first words, which CSLS needs as neighbours, and any `wanted` words that come later."""
     words: list[str] = []
     vectors = []
     unseen = set(wanted)
-    for block in stream(path, encoding=encoding, quiet=True):
+    for block in stream(path, quiet=True):
         room = DEFAULT_SIZE - len(words)
         rows = [row for row, word in enumerate(block.words) if row < room or word in unseen]
         words += [block.words[row] for row in rows]

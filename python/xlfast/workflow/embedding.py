@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from xlfast.corpus.lines import check_outputs
 from xlfast.embedding.phrases import embed_phrases
 from xlfast.embedding.words import embed, embed_joint
 from xlfast.errors import InputError
-from xlfast.io import Embeddings, StrPath, writer
+from xlfast.io import Embeddings, StrPath, check_outputs, writer
 
 
 def embed_files(

@@ -17,12 +17,12 @@ from xlfast.corpus.vocabulary import count_words, write_vocabulary
 from xlfast.embedding.settings import Training, training
 from xlfast.embedding.words import embed
 from xlfast.errors import InputError, XlfastWarning
-from xlfast.io import StrPath, read_dictionary, save
-from xlfast.lexicon.results import LEXICON_FILE, REPORT_FILE, TABLE_FILE
-from xlfast.mapping.alignment import MAPPING_FILE, SIDES, VECTOR_FILES
+from xlfast.io import StrPath, check_outputs, read_dictionary, save
+from xlfast.lexicon.results import REPORT_FILE
+from xlfast.mapping.alignment import SIDES
 from xlfast.mapping.methods import DEFAULT_METHOD
 from xlfast.mapping.options import Options
-from xlfast.workflow.mapping import map_files
+from xlfast.workflow.mapping import map_files, result_files
 from xlfast.workflow.stages import Stages
 
 RECORD_FILE = "pipeline.json"
@@ -79,8 +79,7 @@ def _map(stages: Stages, vectors: list[Path], dictionaries: list[Path], out: Pat
     inputs, settings = [*vectors, *dictionaries], options.describe()
     resume = stages.was_started("map", inputs, settings)
     work = partial(map_files, vectors[:1], vectors[1], out, options, dictionaries=dictionaries, resume=resume)
-    outputs = [out / name for name in (*VECTOR_FILES.values(), MAPPING_FILE, LEXICON_FILE, TABLE_FILE, REPORT_FILE)]
-    stages.run("map", work, inputs=inputs, settings=settings, outputs=outputs)
+    stages.run("map", work, inputs=inputs, settings=settings, outputs=result_files(out))
 
 
 def _checked_text(path: StrPath, folder: Path) -> Path:
@@ -117,6 +116,7 @@ def pipeline(
     """
     out, folder = Path(out), Path(out, STAGE_FOLDER)
     texts = [_checked_text(path, folder) for path in (source, target)]
+    check_outputs([*texts, dictionary], [*result_files(out), out / RECORD_FILE])
     if len(langs) != len(texts):
         raise InputError(f"langs must name two languages, not {langs!r}")
     codes = list(map(language_of, texts, langs))

@@ -56,8 +56,8 @@ def apply(**choices: Any) -> None:
 @options.threads
 def vocab(sources: tuple[str, ...], min_count: int, out: str, encoding: str) -> None:
     """List the tokens of one or more texts, with their counts."""
-    from xlfast.corpus.lines import check_outputs
     from xlfast.corpus.vocabulary import count_words, write_vocabulary
+    from xlfast.io import check_outputs
 
     check_outputs(sources, [out])
     write_vocabulary(count_words(sources, min_count=min_count, encoding=encoding), out)

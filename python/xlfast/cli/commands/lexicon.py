@@ -14,7 +14,9 @@ from xlfast.cli import options
 @options.device
 def command(source: str, target: str, out: str, size: int, retrieval: str, encoding: str, device: str) -> None:
     """Write each source word's best translation, given two aligned vector files."""
+    from xlfast.io import check_outputs
     from xlfast.lexicon import build_lexicon
 
+    check_outputs([source, target], [out])
     lexicon = build_lexicon(source, target, size=size, retrieval=retrieval, encoding=encoding, device=device)
     lexicon.write_tsv(out, encoding=encoding)

@@ -11,7 +11,6 @@ from xlfast.cli import options
 @click.option("-k", "--top", type=int, default=5, metavar="K", help="Translations for each word.")
 @click.option("-r", "--reverse", is_flag=True, help="Translate from the target language.")
 @click.option("--to", metavar="DIR", help="Translate into the source language of a result with the same fixed target.")
-@options.encoding
 @options.threads
 @options.device
 @options.as_json
@@ -21,7 +20,6 @@ def command(
     top: int,
     reverse: bool,
     to: str | None,
-    encoding: str,
     device: str,
     as_json: bool,
 ) -> None:
@@ -31,7 +29,7 @@ def command(
     """
     from xlfast.lexicon import lookup
 
-    found = lookup(folder, words, top=top, reverse=reverse, to=to, encoding=encoding, device=device)
+    found = lookup(folder, words, top=top, reverse=reverse, to=to, device=device)
     if as_json:
         click.echo(json.dumps({word: [entry._asdict() for entry in entries] for word, entries in found.items()}))
         return

@@ -45,8 +45,8 @@ def merge(**choices: Any) -> None:
 @options.threads
 def list_frequent(out: str, **choices: Any) -> None:
     """List the frequent n-grams, as an inventory for `xlfast embed --phrases`."""
-    from xlfast.corpus.lines import check_outputs
     from xlfast.corpus.phrases import frequent_phrases, write_phrases
+    from xlfast.io import check_outputs
 
     check_outputs(choices["sources"], [out])
     write_phrases(frequent_phrases(**choices), out)
@@ -60,9 +60,8 @@ def list_frequent(out: str, **choices: Any) -> None:
 @options.threads
 def average(vectors: str, phrases: str, out: str, encoding: str) -> None:
     """Add phrases to a vector file, each as the mean direction of its words."""
-    from xlfast.corpus.lines import check_outputs
     from xlfast.embedding.phrases import average_phrases
-    from xlfast.io import load, save
+    from xlfast.io import check_outputs, load, save
 
     check_outputs([vectors, phrases], [out])
     save(average_phrases(load(vectors, encoding=encoding), phrases, encoding=encoding), out)
