@@ -14,7 +14,7 @@ CASES = {
     "procrustes": "--method procrustes -d {train}",
     "vecmap-supervised": "--method vecmap -d {train}",
     "rcsls": "--method rcsls -d {train}",
-    "contrastive": "--method contrastive -d {train}",
+    "contrastive": "--method contrastive --set steps=50 -d {train}",
     "auto-supervised": "--method auto -d {train}",
     "vecmap-semi-supervised": "--method vecmap --set mode=semi-supervised --set keep=1 -d {train}",
     "vecmap-identical": "--method vecmap --set mode=identical --set keep=1",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mapping_cases import xlfast
-from xlfast import XlfastWarning, align
+from xlfast import XlfastWarning, align, lookup
 from xlfast.io import Embeddings, load, save
 
 BRIEF = {"keep": 1, "max_iterations": 5}
@@ -30,6 +30,8 @@ def test_map_writes_its_outputs_then_advises_and_exits_with_3(unrelated, tmp_pat
     assert report["verdict"] == "failed"
     assert report["evidence"]
     assert len(load(tmp_path / "out" / "source.vec")) == 2000
+    with pytest.warns(XlfastWarning, match="this alignment probably failed"):
+        lookup(tmp_path / "out", ["a1"])
 
 
 def test_python_warns_even_with_a_dictionary(unrelated):

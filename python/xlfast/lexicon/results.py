@@ -1,13 +1,14 @@
 """Looking words up in a folder that `xlfast map` wrote."""
 
 import json
+import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from xlfast.errors import FormatError, InputError
+from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io import Embeddings, StrPath, load, stream
 from xlfast.lexicon.induced import DEFAULT_SIZE, Lexicon, Translation, as_words, build_lexicon, check_top
 
@@ -63,9 +64,12 @@ def _read_report(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{folder}: not a result of `xlfast map`, as it has no {REPORT_FILE}")
     try:
-        return dict(json.loads(path.read_bytes()))
+        report = dict(json.loads(path.read_bytes()))
     except (TypeError, ValueError):
         raise FormatError(f"{path}: not a report of `xlfast map`, or a damaged one") from None
+    if report.get("verdict") == "failed":
+        warnings.warn(f"{folder}: this alignment probably failed; see its {REPORT_FILE}", XlfastWarning, stacklevel=2)
+    return report
 
 
 def _check_same_pivot(reports: list[dict[str, Any]], folder: Path, to: StrPath) -> None:
