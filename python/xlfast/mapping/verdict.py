@@ -28,6 +28,8 @@ _WORDS_A_COMPONENT = 8  # Whitening more components than the words can support l
 _FEWEST_WORDS = 10
 # Failed runs on real spaces score up to the sum of the first and the second over the root of their pairs.
 _FALSE_AGREEMENT, _NOISE = 0.072, 0.36
+# Hundreds of plain self-learning iterations gain up to this much more at these widths, unless a dictionary holds them.
+_LONG_RUN_ALLOWANCE = (50, 300), (0, 0.02)
 # In small or narrow spaces some agreement comes free, so there it is measured on random tables of the same shape.
 _SMALL_WORDS, _SMALL_WIDTH, _NULL_RUNS = 1000, 40, 4
 _FREE_SEARCH_FACTOR = 1.3  # Random tables lack the clusters that a long search can match.
@@ -90,13 +92,13 @@ class Judge:
                 shares.append(((ranks < k).sum() / (k * len(pairs)) - chance) / (1 - chance))
         return Agreement(float(np.mean(shares or [0])), len(pairs))
 
-    def threshold(self, agreement: Agreement, *, given_pairs: int) -> float:
+    def threshold(self, agreement: Agreement, *, given_pairs: int, allowance: float = 0) -> float:
         """Return the agreement that failed runs stay below, when they had a dictionary of `given_pairs`."""
         narrow = any(rows.shape[1] < _SMALL_WIDTH for rows in self._tables)
         if agreement.value >= CERTAIN and not narrow:
             return CERTAIN
         noise = _NOISE / max(agreement.pairs, 1) ** 0.5
-        needed = _FALSE_AGREEMENT + noise
+        needed = _FALSE_AGREEMENT + noise + allowance
         # Unless a dictionary holds most of them, a search can pair a few words in whichever way agrees best.
         words = min(len(rows) for rows in self._tables)
         free = 2 * given_pairs < words < _SMALL_WORDS
@@ -129,12 +131,13 @@ def judge(x: Floats, z: Floats, maps: Maps, *, given_pairs: int, device: str = "
     if min(len(x), len(z)) < _FEWEST_WORDS:
         explanation = f"it takes at least {_FEWEST_WORDS} words a side to tell an alignment from chance"
         return Verdict(given_pairs > 0, {"measure": "none", "note": explanation}, explanation)
-    x = x[:WORDS]
+    x, width = x[:WORDS], min(x.shape[1], z.shape[1])
+    allowance = float(np.interp(width, *_LONG_RUN_ALLOWANCE)) if given_pairs < width else 0
 
     def measure(targets: Floats) -> tuple[Agreement, float]:
         judge = Judge(x, targets, device=device)
         agreement = judge.agreement(_mapped(x, maps[0]), _mapped(targets, maps[1]))
-        return agreement, judge.threshold(agreement, given_pairs=given_pairs)
+        return agreement, judge.threshold(agreement, given_pairs=given_pairs, allowance=allowance)
 
     agreement, threshold = measure(z[:WORDS])
     if agreement.value < threshold and given_pairs and len(z) > WORDS:
