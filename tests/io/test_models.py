@@ -85,5 +85,5 @@ def test_the_hub_is_asked_only_for_safetensors_and_tokens(tmp_path, monkeypatch)
     np.testing.assert_array_equal(load("hf:some/model").vectors[:, 0], [0, 1])
     assert asked == [("some/model", "model.safetensors"), ("some/model", "tokenizer.json")]
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(XlfastError, match=r"xlfast\[hub\]"):
+    with pytest.raises(XlfastError, match=r"pip install \S\.\[hub\]"):
         load("hf:some/model")
