@@ -18,6 +18,7 @@ _EXPORTS = {
     "xlfast.embedding.words": ("embed", "embed_joint"),
     "xlfast.errors": ("DeviceError", "FormatError", "InputError", "XlfastError", "XlfastWarning"),
     "xlfast.evaluation": ("evaluate",),
+    "xlfast.evaluation.bleu": ("compare_systems", "score"),
     "xlfast.evaluation.word_lists": ("common_p1", "evaluate_on_lists"),
     "xlfast.io": ("Embeddings", "load", "read_dictionary", "save"),
     "xlfast.mapping.alignment": ("Alignment",),
@@ -53,6 +54,8 @@ if TYPE_CHECKING:
     from xlfast.errors import XlfastError as XlfastError
     from xlfast.errors import XlfastWarning as XlfastWarning
     from xlfast.evaluation import evaluate as evaluate
+    from xlfast.evaluation.bleu import compare_systems as compare_systems
+    from xlfast.evaluation.bleu import score as score
     from xlfast.evaluation.word_lists import common_p1 as common_p1
     from xlfast.evaluation.word_lists import evaluate_on_lists as evaluate_on_lists
     from xlfast.io import Embeddings as Embeddings

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from xlfast.backends import thread_count
 from xlfast.corpus.extra import require
-from xlfast.corpus.lines import Blocks
 from xlfast.io.pipeline import MAX_WORKERS, map_ahead
 
+Block = TypeVar("Block")
 Result = TypeVar("Result")
 
 _BLOCKS_WORTH_A_POOL = 6
@@ -47,7 +47,7 @@ def _pool(workers: int) -> Iterator[Any]:
         pool.shutdown(kill_workers=True)
 
 
-def map_in_processes(work: Callable[[bytes], bytes], blocks: Iterable[bytes]) -> Blocks:
+def map_in_processes(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Generator[Result, None, None]:
     """Yield `work(block)` in order, with a few blocks in memory. A short input is not worth starting processes for."""
     blocks = iter(blocks)
     first = list(islice(blocks, _BLOCKS_WORTH_A_POOL))
