@@ -37,7 +37,7 @@ class Preparation:
         return f"{kept}; dropped: {reasons}" if reasons else kept
 
 
-def _tokenise_block(lang: str, moses: dict[str, bool], lower: bool, block: bytes) -> bytes:
+def tokenise_block(lang: str, moses: dict[str, bool], lower: bool, block: bytes) -> bytes:
     lines = map(_tokeniser(lang, **moses), lines_of(block))
     return block_of(map(str.lower, lines) if lower else lines)
 
@@ -73,7 +73,7 @@ def _prepared_blocks(
         raise InputError("a truecasing model is applied only with case 'true', and none is then learned to be saved")
     truecaser = None if model is None else Truecaser.load(model)
     learning = model_out is not None or (case == "true" and model is None)
-    tokenise = partial(_tokenise_block, lang, moses, case == "lower" and not learning)
+    tokenise = partial(tokenise_block, lang, moses, case == "lower" and not learning)
     blocks = map_in_processes(tokenise, read_blocks(source, "preparing", encoding=encoding))
     if truecaser:
         return (truecaser.truecase(block.decode()).encode() for block in blocks)

@@ -16,7 +16,7 @@ from xlfast.io import StrPath, check_outputs
 _SPACE_BEFORE_DANDA = re.compile(" (?=[।॥])")  # Moses does not know the Indic full stops.
 
 
-def _detokenise_block(lang: str, capitals: bool, block: bytes) -> bytes:
+def detokenise_block(lang: str, capitals: bool, block: bytes) -> bytes:
     detokenise = require("sacremoses").MosesDetokenizer(lang).detokenize
     lines = map(capitalise, lines_of(block)) if capitals else lines_of(block)
     return block_of(_SPACE_BEFORE_DANDA.sub("", detokenise(line.split())) for line in lines)
@@ -40,7 +40,7 @@ def restore(
     check_outputs([source, truecase_model], [out])
     if truecase_model is not None and case == "keep":
         raise InputError("a truecasing model is for text that was prepared with case 'lower' or 'true'; say which")
-    detokenise = partial(_detokenise_block, language_of(source, lang), case != "keep")
+    detokenise = partial(detokenise_block, language_of(source, lang), case != "keep")
     blocks: Iterable[bytes] = map(join_pieces, read_blocks(source, "restoring", encoding=encoding))
     if truecase_model is not None and case == "lower":
         recase = Truecaser.load(truecase_model).recase

@@ -20,7 +20,7 @@ def _digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _read_record(path: Path) -> dict[str, Any]:
+def read_record(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {"version": RECORD_VERSION, "stages": {}}
     try:
@@ -40,7 +40,7 @@ class Stages:
 
     def __init__(self, record: Path, report: Callable[[str, bool], object]) -> None:
         self._path = record
-        self._record = _read_record(record)
+        self._record = read_record(record)
         self._report = report
         self._digests: dict[Path, str] = {}
 

@@ -1,0 +1,56 @@
+"""One language's text as a translation system sees it: raw lines to tokens, and tokens back to text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from xlfast.corpus.casing import Truecaser, check_case
+from xlfast.corpus.lines import block_of, lines_of
+from xlfast.corpus.preparation import tokenise_block
+from xlfast.corpus.restoration import detokenise_block
+from xlfast.errors import InputError
+
+
+def checked_lines(lines: Iterable[str]) -> list[str]:
+    """Return a caller's lines as a list, without their line endings."""
+    if isinstance(lines, str):
+        raise InputError("expected a list of lines, not one string")
+    stripped = [line.rstrip("\r\n") for line in lines]
+    for number, line in enumerate(stripped, 1):
+        if "\n" in line:
+            raise InputError(f"line {number} holds a line feed; pass each line as a string of its own")
+    return stripped
+
+
+@dataclass(frozen=True)
+class TextForm:
+    """Does in memory what `prepare` and `restore` do to files. Lines of tokens are joined by single spaces."""
+
+    lang: str
+    case: str = "keep"
+    truecaser: Truecaser = field(default_factory=lambda: Truecaser({}))
+
+    def __post_init__(self) -> None:
+        check_case(self.case)
+
+    def tokenise(self, lines: Iterable[str]) -> list[str]:
+        """Return the tokens of raw lines, in the case in which they were written."""
+        moses = {"escape": False, "split_hyphens": False}
+        return lines_of(tokenise_block(self.lang, moses, False, block_of(checked_lines(lines))))
+
+    def set_case(self, tokenised: Iterable[str]) -> list[str]:
+        """Bring the result of `tokenise` to the case that the system was trained on."""
+        change = {"keep": str, "lower": str.lower, "true": self.truecaser.truecase}[self.case]
+        return list(map(change, tokenised))
+
+    def restore(self, translated: Iterable[str], sources: Iterable[str]) -> list[str]:
+        """Return lines of tokens as readable text. `sources` are the other language's lines, from `tokenise`."""
+        if self.case == "lower":
+            translated = map(self._recase, translated, sources)
+        return lines_of(detokenise_block(self.lang, self.case != "keep", block_of(translated)))
+
+    def _recase(self, line: str, source: str) -> str:
+        # A word that this language's text never showed was copied, most often a name, so it keeps the source's case.
+        copied = Truecaser(
+            {word.lower(): word for word in source.split(" ") if word.lower() not in self.truecaser.usual}
+        )
+        return copied.recase(self.truecaser.recase(line))
