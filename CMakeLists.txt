@@ -21,3 +21,9 @@ target_link_libraries(_kernels PRIVATE xlfast_search)
 xlfast_extension(subwords csrc/subwords/apply.cpp csrc/subwords/learn.cpp csrc/subwords/phrase_skipgram.cpp)
 xlfast_extension(mapping csrc/mapping/products.cpp)
 set_source_files_properties(csrc/mapping/products.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set(decoder_sources arpa decoder kneser_ney lattice mert model_builder moses ngram_counts options phrase_table pool
+                    search sentence)
+list(TRANSFORM decoder_sources REPLACE ".+" "csrc/decoder/\\0.cpp")
+xlfast_extension(decoder ${decoder_sources})
+# GCC 12 sees overlapping copies inside std::string that cannot happen (its bug 105329).
+target_compile_options(_decoder PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
