@@ -23,13 +23,18 @@ def language_code(lang: str) -> str:
     return code[1]
 
 
+def language_in_name(path: StrPath) -> str | None:
+    """Return the code in a name such as `mono.fr`, `fr.txt` or `news.fr.gz`."""
+    codes = list(filter(_MOSES_LANGUAGES.fullmatch, Path(path).name.lower().split(".")))
+    return codes[-1] if codes else None
+
+
 def language_of(path: StrPath, lang: str | None) -> str:
-    """Return the code `lang`, or else the one in a name such as `mono.fr`, `fr.txt` or `news.fr.gz`."""
+    """Return the code `lang`, or else the one in the file's name."""
     if lang is not None:
         return language_code(lang)
-    codes = list(filter(_MOSES_LANGUAGES.fullmatch, Path(path).name.lower().split(".")))
-    if codes:
-        return codes[-1]
+    if code := language_in_name(path):
+        return code
     message = f"{input_name(path)}: no language is named, so apostrophes are split off and abbreviations are English"
     warnings.warn(message, XlfastWarning, stacklevel=3)
     return UNDETERMINED

@@ -55,11 +55,11 @@ def _is_sentencepiece(path: StrPath) -> bool:
 class Segmenter:
     """Splits words by a BPE codes file or a sentencepiece model; every piece but a word's last ends with `@@`.
 
-    With a `vocabulary` file, a piece that it does not list is split further, down to single characters.
+    With a `vocabulary`, a file or a list, a piece that it lacks is split further, down to single characters.
     """
 
-    def __init__(self, codes: StrPath, vocabulary: StrPath | None = None) -> None:
-        tokens = [] if vocabulary is None else read_vocabulary(vocabulary)
+    def __init__(self, codes: StrPath, vocabulary: StrPath | list[str] | None = None) -> None:
+        tokens = vocabulary if isinstance(vocabulary, list) else read_vocabulary(vocabulary) if vocabulary else []
         model = UnigramModel(codes, tokens) if _is_sentencepiece(codes) else BpeModel(codes, tokens)
         self.segment_blocks = model.segment_blocks
 

@@ -53,12 +53,12 @@ def read_vocabulary(path: StrPath) -> list[str]:
     return tokens
 
 
-def read_word_list(path: StrPath, *, encoding: str = "utf-8") -> list[str]:
+def read_word_list(path: StrPath, *, encoding: str = "utf-8", may_have_header: bool = True) -> list[str]:
     """Return the words of a word list, a vocabulary file or a text vector file: the first field of each line."""
     words = []
     for number, line in filled_lines(path, encoding=encoding):
         fields = _FIRST_FIELDS.match(line)
-        if not fields or (number == 1 and _VECTOR_HEADER.fullmatch(line)):
+        if not fields or (may_have_header and number == 1 and _VECTOR_HEADER.fullmatch(line)):
             continue
         if fields[2] and not _NUMBER.fullmatch(fields[2]):
             raise FormatError(f"{input_name(path)}, line {number}: expected one word, alone or followed by numbers")

@@ -35,7 +35,7 @@ def lookup(
     """
     check_top(top)
     folder = Path(folder)
-    reports = [_read_report(Path(path)) for path in (folder, to) if path is not None]
+    reports = [read_report(Path(path)) for path in (folder, to) if path is not None]
     if to is not None:
         _check_same_pivot(reports, folder, to)
     result: dict[str, list[Translation]] = {word: [] for word in as_words(words)}
@@ -59,7 +59,7 @@ def lookup(
     return result
 
 
-def _read_report(folder: Path) -> dict[str, Any]:
+def read_report(folder: Path) -> dict[str, Any]:
     path = folder / REPORT_FILE
     if not path.is_file():
         raise InputError(f"{folder}: not a result of `xlfast map`, as it has no {REPORT_FILE}")
