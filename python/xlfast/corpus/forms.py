@@ -39,8 +39,9 @@ class TextForm:
 
     def set_case(self, tokenised: Iterable[str]) -> list[str]:
         """Bring the result of `tokenise` to the case that the system was trained on."""
-        change = {"keep": str, "lower": str.lower, "true": self.truecaser.truecase}[self.case]
-        return list(map(change, tokenised))
+        if self.case == "keep":
+            return list(tokenised)
+        return list(map(str.lower if self.case == "lower" else self.truecaser.truecase, tokenised))
 
     def restore(self, translated: Iterable[str], sources: Iterable[str]) -> list[str]:
         """Return lines of tokens as readable text. `sources` are the other language's lines, from `tokenise`."""

@@ -11,7 +11,7 @@ from xlfast.corpus.extra import require
 from xlfast.nmt.batches import cut_by_tokens, source_batch
 from xlfast.nmt.model_file import Model
 from xlfast.nmt.runtime import opennmt
-from xlfast.nmt.tables import END, UNKNOWN
+from xlfast.nmt.tables import END, START, UNKNOWN
 from xlfast.nmt.vocabulary import Sentences, index_of
 
 Sentence = list[str]
@@ -26,7 +26,9 @@ def _longest_output(source_length: int) -> int:
     return 2 * source_length + 16
 
 
-def _in_batches(sentences: list[Sentence], batch_tokens: int, start: Callable[..., Callable[[], list[Sentence]]]) -> list[Sentence]:
+def _in_batches(
+    sentences: list[Sentence], batch_tokens: int, start: Callable[..., Callable[[], list[Sentence]]]
+) -> list[Sentence]:
     """Decode sentences of like length together. A sentence's limit does not depend on the others in its batch.
 
     `start(batch, limit)` begins a batch, and returns what waits for its translations.
@@ -52,7 +54,9 @@ def ctranslate2_decoder(model: Model, beam: int, work: Path, compute_type: str =
     spec.validate()
     spec.optimize()
     spec.save(str(work))
-    translator = ctranslate2.Translator(str(work), inter_threads=thread_count(), intra_threads=1, compute_type=compute_type)
+    translator = ctranslate2.Translator(
+        str(work), inter_threads=thread_count(), intra_threads=1, compute_type=compute_type
+    )
 
     def start(batch: list[Sentence], limit: int) -> Callable[[], list[Sentence]]:
         results = translator.translate_batch(
@@ -78,23 +82,28 @@ def opennmt_decoder(model: Model, beam: int, device: Any) -> Decoder:
             gpu=device.index if device.type == "cuda" else -1,
             beam_size=beam,
             min_length=1,
-            replace_unk=True,
             global_scorer=GNMTGlobalScorer(1.0, 0.0, "avg", "none"),
         )
     index = index_of(model.tokens[0])
 
-    def words(source: Sentence, ids: Any, attention: Any) -> Sentence:
-        watched = attention[:, : len(source)].argmax(dim=1).tolist()
-        steps = zip(ids.tolist(), watched, strict=True)
-        return [source[at] if row == UNKNOWN else model.tokens[1][row] for row, at in steps if row != END]
+    def tensors(batch: list[Sentence]) -> dict[str, Any]:
+        arrays = source_batch(Sentences.of([batch], index), np.arange(len(batch)))
+        return {name: torch.from_numpy(ids).to(device) for name, ids in arrays.items()}
+
+    def words(source: Sentence, ids: list[int]) -> Sentence:
+        output = [model.tokens[1][row] for row in ids if row != END]
+        if UNKNOWN not in ids:
+            return output
+        # OpenNMT-py's own `replace_unk` fails in a beam search, so a second pass finds the source tokens to copy.
+        inputs, target = tensors([source]), torch.tensor([START, *ids], device=device).view(1, -1, 1)
+        watched = transformer(inputs["src"], target, inputs["srclen"])[1]["std"][0].argmax(dim=1).tolist()
+        return [source[at] if row == UNKNOWN else word for word, row, at in zip(output, ids, watched, strict=False)]
 
     def start(batch: list[Sentence], limit: int) -> Callable[[], list[Sentence]]:
-        arrays = source_batch(Sentences.of([batch], index), np.arange(len(batch)))
         translator.max_length = limit
-        with opennmt():
-            found = translator.translate_batch({name: torch.from_numpy(ids).to(device) for name, ids in arrays.items()}, False)
-        best = zip(batch, found["predictions"], found["attention"], strict=True)
-        return [words(source, ids[0], attention[0]) for source, ids, attention in best].copy
+        with opennmt(), torch.no_grad():
+            found = translator.translate_batch(tensors(batch), False)["predictions"]
+            return [words(source, ids[0].tolist()) for source, ids in zip(batch, found, strict=True)].copy
 
     batch_tokens = _GPU_BATCH_TOKENS if device.type == "cuda" else _CPU_BATCH_TOKENS
     return lambda sentences: _in_batches(sentences, batch_tokens, start)

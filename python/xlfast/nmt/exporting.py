@@ -18,7 +18,7 @@ _SUFFIXES = ("embeddings.txt", "npy", "tokens")
 
 
 def _tokens(path: StrPath, encoding: str) -> list[str]:
-    """Return a vocabulary in the order of its ids. OpenNMT-py's files leave out the special tokens, which come first."""
+    """Return a vocabulary in the order of its ids. OpenNMT-py's files omit the special tokens, which come first."""
     tokens = read_word_list(path, encoding=encoding, may_have_header=False)
     listed = dict.fromkeys(tokens)
     if len(listed) < len(tokens):
@@ -32,6 +32,7 @@ def _config(vocabularies: Sequence[StrPath], out: Path, sizes: Sequence[int], wi
         return json.dumps(str(Path(path).resolve()), ensure_ascii=False)
 
     lines = ["embeddings_type: word2vec", f"word_vec_size: {width}", f"hidden_size: {width}", "position_encoding: true"]
+    lines.append("vocab_size_multiple: 1")  # Padding would add rows of zeros.
     for name, side, vocabulary, size in zip(("src", "tgt"), SIDES, vocabularies, sizes, strict=True):
         lines += [
             f"{name}_vocab: {quoted(vocabulary)}",
@@ -64,7 +65,7 @@ def export(
     listed = [_tokens(path, encoding) for path in vocabularies]
     vectors = load_vectors(embeddings, reverse=reverse, encoding=encoding)
     width, random = vectors[0].width, np.random.default_rng(seed)
-    counts = {}
+    counts: dict[str, dict[str, int]] = {}
     with atomic_folder(out) as new:
         for side, tokens, pretrained in zip(SIDES, listed, vectors, strict=True):
             rows = match_rows(tokens, pretrained, side)

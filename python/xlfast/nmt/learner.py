@@ -70,7 +70,14 @@ def _disagreement(tables: Sequence[Tensor], pairs: Tensor, weight: float) -> Ten
 class Learner:
     """Trains in stretches. A stretch depends only on `state()` before it, so a resumed run equals an unbroken one."""
 
-    def __init__(self, model: Any, settings: Settings, frozen: Sequence[Rows], device: torch.device, on_update: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        model: Any,
+        settings: Settings,
+        frozen: Sequence[Rows],
+        device: torch.device,
+        on_update: Callable[[], object],
+    ) -> None:
         self.model, self._settings, self._device = model.to(device), settings, device
         for table, rows in zip(network.tables_of(model), frozen, strict=False):
             # Adam leaves a row exactly as it is while its gradient has always been zero.

@@ -32,7 +32,12 @@ class Model:
 
     def save(self, folder: Path) -> None:
         forms = [{"lang": form.lang, "case": form.case, "usual": form.truecaser.usual} for form in self.forms]
-        header = {"settings": asdict(self.settings), "forms": forms, "tokens": self.tokens, "longest_source": self.longest_source}
+        header = {
+            "settings": asdict(self.settings),
+            "forms": forms,
+            "tokens": self.tokens,
+            "longest_source": self.longest_source,
+        }
         codes = {} if self.codes is None else {_CODES: np.frombuffer(self.codes, np.uint8)}
         write_archive(folder / MODEL_FILE, _KIND, _VERSION, header, self.weights | codes)
 
@@ -47,6 +52,8 @@ class Model:
         codes = arrays.pop(_CODES).tobytes() if _CODES in arrays else None
         try:
             forms = [TextForm(form["lang"], form["case"], Truecaser(form["usual"])) for form in header["forms"]]
-            return cls(Settings(**header["settings"]), forms, codes, header["tokens"], int(header["longest_source"]), arrays)
+            return cls(
+                Settings(**header["settings"]), forms, codes, header["tokens"], int(header["longest_source"]), arrays
+            )
         except (KeyError, TypeError):
             raise FormatError(f"{path}: the model's header is damaged") from None

@@ -61,7 +61,12 @@ def run(
             perplexity, accuracy = learner.validate(map(task.dev.batch, task.dev.epoch(0, 0)))
             source, target = learner.tables()
             scores = {"perplexity": perplexity, "accuracy": accuracy}
-            return {"step": learner.step, **scores, "lexicon": lexicon_accuracy(source, target, task.lexicon), **figures}
+            return {
+                "step": learner.step,
+                **scores,
+                "lexicon": lexicon_accuracy(source, target, task.lexicon),
+                **figures,
+            }
 
         best: Arrays = {}
         if checkpoint.exists():

@@ -83,10 +83,10 @@ class Settings:
             raise InputError(f"the vectors have {vector_width} values, but the model is {width} wide; they must agree")
         if width % 2 or width > MAX_WIDTH:
             raise InputError(f"the model's width must be even and at most {MAX_WIDTH}, not {width}")
-        divisors = (count for count in range(1, width + 1) if width % count == 0)
+        divisors = (count for count in range(2, width + 1) if width % count == 0)
         heads = self.heads or min(divisors, key=lambda count: abs(count - width / _HEAD_WIDTH))
-        if width % heads:
-            raise InputError(f"a width of {width} cannot be split among {heads} heads")
+        if width % heads or heads == 1:  # CTranslate2's beam search fails on a single head.
+            raise InputError(f"heads must be at least 2 and divide the width of {width}, not {heads}")
         return replace(self, width=width, heads=heads, feed_forward=self.feed_forward or 2 * width)
 
     def learning_rate(self, step: int) -> float:

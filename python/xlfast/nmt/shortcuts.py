@@ -93,5 +93,5 @@ class BlockedLoss:
         # The bias joins the product as one more column.
         states = nn.functional.pad(output.flatten(0, 1).index_select(0, filled), (0, 1), value=1.0)
         weight = torch.cat([self._generator.weight, self._generator.bias[:, None]], dim=1)
-        loss = _SmoothedCrossEntropy.apply(states, weight, gold[filled], self._smoothing)
+        loss = _SmoothedCrossEntropy.apply(states, weight, gold[filled], self._smoothing)  # type: ignore[no-untyped-call]
         return loss.clone(), Statistics(loss=loss.item(), n_batchs=1, n_sents=len(output), n_words=len(filled))

@@ -54,7 +54,9 @@ class Rows:
 
 def match_rows(tokens: Sequence[str], vectors: Embeddings, side: str) -> Rows:
     """Find each token's vector. Special tokens and vectors of zeros count as missing; no match is an error."""
-    found = [(row, vectors.index[token]) for row, token in enumerate(tokens) if token in vectors and token not in SPECIALS]
+    found = [
+        (row, vectors.index[token]) for row, token in enumerate(tokens) if token in vectors and token not in SPECIALS
+    ]
     positions, rows = np.array(found, np.int64).reshape(-1, 2).T
     chosen = vectors.vectors[rows]
     if not np.isfinite(chosen).all():

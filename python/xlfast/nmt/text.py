@@ -33,9 +33,7 @@ class Recipe:
     learns_codes: bool = False
 
 
-def recorded_recipe(
-    record: TextRecord, train: Sequence[StrPath], langs: Sequence[str | None]
-) -> tuple[Recipe, bool]:
+def recorded_recipe(record: TextRecord, train: Sequence[StrPath], langs: Sequence[str | None]) -> tuple[Recipe, bool]:
     """Return a pipeline's recipe, and whether the model translates from the pipeline's target to its source."""
     if UNDETERMINED in record.languages:  # Tokens must be cut as the vectors' were, whatever the language is.
         return Recipe(record.languages, record.case, record.truecase_models, record.codes), False
@@ -113,5 +111,7 @@ def prepare_text(
             learn_subwords(train_files, work / "codes", size=settings.merges)
     else:
         codes = None
-    forms = [TextForm(lang, recipe.case, Truecaser.load(path)) for lang, path in zip(recipe.languages, casings, strict=True)]
+    forms = [
+        TextForm(lang, recipe.case, Truecaser.load(path)) for lang, path in zip(recipe.languages, casings, strict=True)
+    ]
     return PreparedText(train_files, dev_files, forms, codes, cleaning)

@@ -49,7 +49,10 @@ def _task(text: PreparedText, vectors: Sequence[Embeddings], settings: Settings,
 
 def _matches(task: Task) -> dict[str, dict[str, Any]]:
     """Count each side's tokens that have a vector, and the share of the training text that they make up."""
-    matches = {side: {"tokens": len(tokens), "matched": 0, "coverage": 0.0} for side, tokens in zip(SIDES, task.tokens, strict=True)}
+    matches: dict[str, dict[str, Any]] = {
+        side: {"tokens": len(tokens), "matched": 0, "coverage": 0.0}
+        for side, tokens in zip(SIDES, task.tokens, strict=True)
+    }
     for side, rows, sentences in zip(SIDES, task.rows, (task.train.source, task.train.target), strict=False):
         counts = np.bincount(sentences.ids, minlength=rows.positions.max() + 1)
         coverage = float(counts[rows.positions].sum() / counts.sum())
@@ -68,7 +71,7 @@ def _digest(task: Task) -> str:
     for holder in (*sides, *task.rows):
         for array in vars(holder).values():
             # Another CPU may round a unit vector's last bit otherwise; its signs identify it well enough.
-            digest.update(np.ascontiguousarray(np.signbit(array) if array.dtype.kind == "f" else array))
+            digest.update(np.ascontiguousarray(np.signbit(array) if array.dtype.kind == "f" else array).data)
     return digest.hexdigest()
 
 

@@ -31,7 +31,11 @@ def split_long(tokens: Sentence, longest: int) -> Iterator[Sentence]:
     while start < len(tokens):
         part = tokens[start : start + longest]
         cuts = range(1, len(part) + 1)
-        ends = [cut for cut in cuts if part[cut - 1] in _SENTENCE_ENDS and not _SENTENCE_ENDS.intersection(part[cut : cut + 1])]
+        ends = [
+            cut
+            for cut in cuts
+            if part[cut - 1] in _SENTENCE_ENDS and not _SENTENCE_ENDS.intersection(part[cut : cut + 1])
+        ]
         rest = [len(part)] if start + longest >= len(tokens) else []
         pauses = [cut for cut in cuts[longest // 3 :] if part[cut - 1] in _PAUSES]
         words = [cut for cut in cuts if not part[cut - 1].endswith(PIECE_MARK)]

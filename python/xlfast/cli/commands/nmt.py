@@ -1,4 +1,5 @@
 import json
+import sys
 from typing import Any
 
 import click
@@ -40,7 +41,9 @@ def _print_matches(counts: dict[str, Any]) -> None:
 
 def _print_start(record: dict[str, Any]) -> None:
     pairs, width = record["pairs"], record["settings"]["width"]
-    click.echo(f"Training on {pairs['kept']:,} of {pairs['read']:,} pairs, {width} wide, on {record['device']}", err=True)
+    click.echo(
+        f"Training on {pairs['kept']:,} of {pairs['read']:,} pairs, {width} wide, on {record['device']}", err=True
+    )
     _print_matches(record["vectors"])
 
 
@@ -52,7 +55,7 @@ def _print_validation(entry: dict[str, Any]) -> None:
         line += f", lexicon {entry['lexicon']:.1%}"
     if entry["step"]:
         line += f"; {entry['tokens'] / entry['seconds']:,.0f} tokens/s"
-    tqdm.write(line, file=click.get_text_stream("stderr"))
+    tqdm.write(line, file=sys.stderr)
 
 
 @click.group()
@@ -72,7 +75,9 @@ def command() -> None:
 @click.option("--truecase-models", nargs=2, metavar="FILE FILE", help="[default: learned from the training text]")
 @click.option("-d", "--dictionary", metavar="FILE", help="Pairs on which to log lexicon accuracy.")
 @click.option("--preset", "name", type=click.Choice(["default", "thesis"]), default="default")
-@click.option("--init", type=click.Choice(["pretrained", "random"]), help="random is the baseline for the same vectors.")
+@click.option(
+    "--init", type=click.Choice(["pretrained", "random"]), help="random is the baseline for the same vectors."
+)
 @click.option("--freeze", is_flag=True, default=None, help="Keep the pre-trained rows as they are.")
 @click.option("--joint", type=float, metavar="WEIGHT", help="Keep the two tables aligned while they are tuned.")
 @click.option("--steps", type=int, metavar="N", help="Updates.")
