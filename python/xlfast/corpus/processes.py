@@ -33,7 +33,7 @@ def _start_worker(parent: int) -> None:
 
 
 @contextmanager
-def _pool(workers: int) -> Iterator[Any]:
+def worker_pool(workers: int) -> Iterator[Any]:
     # Unlike multiprocessing, loky neither forks a threaded process nor runs the caller's script again.
     pool = require("loky").ProcessPoolExecutor(
         workers,
@@ -55,7 +55,7 @@ def map_in_processes(work: Callable[[Block], Result], blocks: Iterable[Block]) -
     if workers == 1 or len(first) < _BLOCKS_WORTH_A_POOL:
         yield from map(work, chain(first, blocks))
         return
-    with _pool(workers) as pool:
+    with worker_pool(workers) as pool:
         # Each block is submitted as it is drawn, so a worker finds its next one waiting.
         futures = (pool.submit(work, block) for block in chain(first, blocks))
         yield from map_ahead(lambda future: future.result(), futures)
@@ -63,7 +63,7 @@ def map_in_processes(work: Callable[[Block], Result], blocks: Iterable[Block]) -
 
 def run_in_process(work: Callable[[], Result], meanwhile: Callable[[], object] = lambda: None) -> Result:
     """Return `work()`, run where Ctrl-C can stop it at once. `meanwhile` is called here twice a second."""
-    with _pool(1) as pool:
+    with worker_pool(1) as pool:
         future: Future[Result] = pool.submit(work)
         while wait([future], timeout=0.5).not_done:
             meanwhile()

@@ -75,7 +75,8 @@ def _listed(words: WordList, limit: int | None, encoding: str) -> list[str]:
     return list(islice(dict.fromkeys(words), limit))
 
 
-def _word_table(table: Embeddings, words: list[str], segmenter: Segmenter | None, side: str) -> Embeddings:
+def word_table(table: Embeddings, words: list[str], segmenter: Segmenter | None, side: str) -> Embeddings:
+    """Return unit vectors for those `words` that the table has, whole or as pieces."""
     pieces = [line.split(" ") for line in segmenter.segment(words)] if segmenter else [[word] for word in words]
     composed = compose(table, dict(zip(words, pieces, strict=True)))
     if not len(composed):
@@ -174,8 +175,8 @@ def evaluate_on_lists(
     listed = dictionary.match(*({word: row for row, word in enumerate(side)} for side in (source_words, target_words)))
     pairs = [(source_words[i], target_words[j]) for i, j in listed.pairs.tolist()] if lists else dictionary.pairs
     return _score(
-        _word_table(source, source_words, segmenter, "source"),
-        _word_table(target, target_words, segmenter, "target"),
+        word_table(source, source_words, segmenter, "source"),
+        word_table(target, target_words, segmenter, "target"),
         Dictionary(pairs, [None] * len(pairs), dictionary.name),
         joint,
         retrieval,

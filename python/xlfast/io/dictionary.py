@@ -163,7 +163,7 @@ def write_dictionary(entries: Iterable[tuple[str, str, float]], path: StrPath, *
         if _SEPARATOR.search(source + target):
             left_out.append(f"{quoted(source)} and {quoted(target)}")
         else:
-            lines.append(f"{_guarded(source)}\t{_guarded(target)}\t{score:.4f}\n")
+            lines.append(f"{guarded(source)}\t{guarded(target)}\t{score:.4f}\n")
     if left_out:
         message = f"{len(left_out)} pairs with a tab or line break in a word were not written, first {left_out[0]}"
         warnings.warn(message, XlfastWarning, stacklevel=2)
@@ -171,5 +171,6 @@ def write_dictionary(entries: Iterable[tuple[str, str, float]], path: StrPath, *
         file.write("".join(lines).encode(codec_name(encoding), "surrogateescape"))
 
 
-def _guarded(word: str) -> str:
+def guarded(word: str) -> str:
+    """Return `word` in a form that a spreadsheet shows as text."""
     return "'" + word if _FORMULA.match(word) else word

@@ -32,6 +32,8 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "figure.dpi": 130,
+    "svg.fonttype": "path",
+    "svg.hashsalt": "xlfast",  # The same figure gives the same file.
 }
 
 

@@ -12,9 +12,9 @@ from xlfast.report.canvas import BLUE, GREY, ORANGE, Figure, new_figure, place_l
 _NAMED_STAGES = 10
 
 
-def pairs_figure(pairs: Sequence[tuple[str, str]], before: Floats, after: Floats) -> Figure:
+def pairs_figure(pairs: Sequence[tuple[str, str]], before: Floats, after: Floats, *, width: float = 14) -> Figure:
     """`before` and `after` are (2, pairs, 2): the source points, then the target points."""
-    figure = new_figure(14, 7)
+    figure = new_figure(width, width / 2)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     for axes, points, title in zip(panels, (before, after), ("Before mapping", "After mapping"), strict=True):
         axes.plot(points[:, :, 0], points[:, :, 1], color=GREY, linewidth=0.6, alpha=0.6, zorder=1)

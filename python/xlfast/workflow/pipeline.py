@@ -1,8 +1,9 @@
 """`xlfast pipeline`: from two raw texts to aligned vectors."""
 
 import json
+import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -38,17 +39,21 @@ class PipelineResult:
     report: dict[str, Any]
 
 
-def _prepare(stages: Stages, text: Path, stem: Path, **settings: Any) -> Path:
-    tokens, casing = stem.with_suffix(".tok"), stem.with_suffix(".truecase")
-    work = partial(prepare, text, tokens, save_truecase_model=casing, **settings)
-    stages.run(f"prepare {stem.name}", work, inputs=[text], settings=settings, outputs=[tokens, casing])
+def prepare_stage(stages: Stages, text: Path, side: str, *, lang: str, case: str, encoding: str) -> Path:
+    """Tokenise one side's text, and return the file of tokens. Its truecasing model lies beside it."""
+    tokens, casing = (stages.folder / STAGE_FOLDER / f"{side}.{kind}" for kind in ("tok", "truecase"))
+    settings = {"lang": lang, "case": case, "encoding": encoding}
+    work = partial(prepare, text, tokens, save_truecase_model=casing, lang=lang, case=case, encoding=encoding)
+    stages.run(f"prepare {side}", work, inputs=[text], settings=settings, outputs=[tokens, casing])
     return tokens
 
 
-def _segment(stages: Stages, texts: list[Path], method: str, size: int, min_count: int) -> list[Path]:
-    codes, vocabulary = texts[0].with_name("codes"), texts[0].with_name("vocabulary")
-    segmented = [text.with_suffix(".pieces") for text in texts]
-    word_lists = [text.with_suffix(".words") for text in texts]
+def subwords_stage(stages: Stages, texts: list[Path], method: str, size: int, min_count: int) -> list[Path]:
+    """Learn joint codes on both sides' tokens, and return the segmented files."""
+    folder = stages.folder / STAGE_FOLDER
+    codes, vocabulary = folder / "codes", folder / "vocabulary"
+    segmented = [folder / f"{side}.pieces" for side in SIDES]
+    word_lists = [folder / f"{side}.words" for side in SIDES]
 
     def learn_and_apply() -> None:
         learn_subwords(texts, codes, method=method, size=size)
@@ -63,8 +68,9 @@ def _segment(stages: Stages, texts: list[Path], method: str, size: int, min_coun
     return segmented
 
 
-def _embed(stages: Stages, text: Path, chosen: Training) -> Path:
-    vectors, settings = text.with_suffix(".vec"), asdict(chosen)
+def embed_stage(stages: Stages, text: Path, chosen: Training) -> Path:
+    """Train the vectors of one side's tokens or pieces, and return their file."""
+    vectors, settings = stages.folder / STAGE_FOLDER / f"{text.stem}.vec", asdict(chosen)
     stages.run(
         f"embed {text.stem}",
         lambda: save(embed(text, **settings), vectors),
@@ -75,11 +81,36 @@ def _embed(stages: Stages, text: Path, chosen: Training) -> Path:
     return vectors
 
 
-def _map(stages: Stages, vectors: list[Path], dictionaries: list[Path], out: Path, options: Options) -> None:
+def map_stage(stages: Stages, vectors: list[Path], pairs: Iterable[tuple[str, str]] | None, options: Options) -> None:
+    """Align the vectors, from known `pairs` if there are any, into the stages' own folder."""
+    out, dictionaries = stages.folder, []
+    if pairs is not None:
+        dictionaries.append(out / STAGE_FOLDER / "dictionary.tsv")  # In UTF-8, as the vectors are.
+        dictionaries[0].parent.mkdir(parents=True, exist_ok=True)
+        write_blocks([block_of(map("\t".join, pairs))], dictionaries[0])
     inputs, settings = [*vectors, *dictionaries], options.describe()
     resume = stages.was_started("map", inputs, settings)
     work = partial(map_files, vectors[:1], vectors[1], out, options, dictionaries=dictionaries, resume=resume)
     stages.run("map", work, inputs=inputs, settings=settings, outputs=result_files(out))
+
+
+def record_preparation(
+    stages: Stages, languages: Sequence[str], case: str, casings: Sequence[Path], codes: Path | None
+) -> None:
+    """Finish the record with how to prepare more text alike."""
+
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path, stages.folder)).as_posix()
+
+    stages.finish(
+        {
+            "languages": list(languages),
+            "case": case,
+            "truecase_models": list(map(relative, casings)),
+            "codes": relative(codes) if codes else None,
+            "vocabulary": relative(codes.with_name("vocabulary")) if codes else None,
+        }
+    )
 
 
 def _checked_text(path: StrPath, folder: Path) -> Path:
@@ -135,28 +166,15 @@ def pipeline(
         on_stage(name, has_run)
 
     stages = Stages(out / RECORD_FILE, report)
-    folder.mkdir(parents=True, exist_ok=True)
     tokens = [
-        _prepare(stages, text, folder / side, lang=lang, case=case, encoding=encoding)
+        prepare_stage(stages, text, side, lang=lang, case=case, encoding=encoding)
         for text, side, lang in zip(texts, SIDES, codes, strict=True)
     ]
+    casings = [path.with_suffix(".truecase") for path in tokens]
     if subwords:
-        tokens = _segment(stages, tokens, subwords, subword_size, chosen.min_count)
-    vectors = [_embed(stages, text, chosen) for text in tokens]
-    dictionaries = []
-    if pairs:
-        dictionaries.append(folder / "dictionary.tsv")  # In UTF-8, as the vectors are.
-        write_blocks([block_of(map("\t".join, pairs))], dictionaries[0])
-    _map(stages, vectors, dictionaries, out, options)
-    stages.finish(
-        {
-            "languages": codes,
-            "case": case,
-            "truecase_models": [f"{STAGE_FOLDER}/{side}.truecase" for side in SIDES],
-            "codes": f"{STAGE_FOLDER}/codes" if subwords else None,
-            "vocabulary": f"{STAGE_FOLDER}/vocabulary" if subwords else None,
-        }
-    )
+        tokens = subwords_stage(stages, tokens, subwords, subword_size, chosen.min_count)
+    map_stage(stages, [embed_stage(stages, text, chosen) for text in tokens], pairs, options)
+    record_preparation(stages, codes, case, casings, folder / "codes" if subwords else None)
     mapped = json.loads((out / REPORT_FILE).read_bytes())
     if mapped["verdict"] == "failed":
         warnings.warn(f"{out}: {mapped['explanation']}", XlfastWarning, stacklevel=2)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -32,13 +33,37 @@ def read_record(path: Path) -> dict[str, Any]:
     return record
 
 
+def _link_or_copy(origin: Path, path: Path) -> None:
+    """Outputs are replaced and never rewritten, so two folders can share one."""
+    path.unlink(missing_ok=True)
+    try:
+        path.hardlink_to(origin.resolve())
+    except OSError:
+        shutil.copyfile(origin, path)
+
+
+class StageDue(Exception):
+    """A stage would have to run, where none may."""
+
+
 class Stages:
     """Keeps a JSON record of finished stages. Files are compared by content, so a folder may be moved or copied.
 
-    `report(name, ran)` is called after each stage.
+    `report(name, ran)` is called after each stage. `donors` are the records of other folders with this layout: a
+    stage that one of them has finished alike is taken from there. If `read_only`, a due stage raises `StageDue`.
     """
 
-    def __init__(self, record: Path, report: Callable[[str, bool], object]) -> None:
+    def __init__(
+        self,
+        record: Path,
+        report: Callable[[str, bool], object] = lambda name, ran: None,
+        *,
+        donors: Sequence[Path] = (),
+        read_only: bool = False,
+    ) -> None:
+        self.folder = record.parent
+        self._donors = donors
+        self._read_only = read_only
         self._path = record
         self._record = read_record(record)
         self._report = report
@@ -57,6 +82,16 @@ class Stages:
     def _recipe(self, inputs: Sequence[Path], settings: Mapping[str, object]) -> dict[str, Any]:
         return {"settings": json.loads(json.dumps(settings)), "inputs": self._contents(inputs)}
 
+    def _adopt(self, donor: Path, name: str, recipe: dict[str, Any], outputs: Sequence[Path]) -> bool:
+        """Take a stage's outputs from a donor, if it made them by this recipe and they are still whole."""
+        entry = read_record(donor)["stages"].get(name, {})
+        theirs = [donor.parent / path.relative_to(self.folder) for path in outputs]
+        if entry.get("recipe") != recipe or entry.get("outputs") != self._contents(theirs):
+            return False
+        for origin, path in zip(theirs, outputs, strict=True):
+            _link_or_copy(origin, path)
+        return True
+
     def was_started(self, name: str, inputs: Sequence[Path], settings: Mapping[str, object]) -> bool:
         """Say whether the last attempt at this stage had these inputs and settings."""
         return bool(self._record["stages"].get(name, {}).get("recipe") == self._recipe(inputs, settings))
@@ -73,11 +108,16 @@ class Stages:
         """Call `work`, unless `outputs` are what it wrote before from the same `inputs` and `settings`."""
         recipe = self._recipe(inputs, settings)
         is_due = self._record["stages"].get(name) != {"recipe": recipe, "outputs": self._contents(outputs)}
+        if is_due and self._read_only:
+            raise StageDue(name)
         if is_due:
+            for folder in {self.folder, *(path.parent for path in outputs)}:
+                folder.mkdir(parents=True, exist_ok=True)
             self._record.pop("result", None)
             self._record["stages"][name] = {"recipe": recipe}
             self._save()
-            work()
+            if not any(self._adopt(donor, name, recipe, outputs) for donor in self._donors):
+                work()
             for path in outputs:
                 self._digests.pop(path, None)
             self._record["stages"][name]["outputs"] = self._contents(outputs)
@@ -86,5 +126,6 @@ class Stages:
 
     def finish(self, result: Mapping[str, object]) -> None:
         """Record what the job made. The record holds a `result` only while all its files belong to one run."""
-        self._record["result"] = result
-        self._save()
+        if not self._read_only:
+            self._record["result"] = result
+            self._save()
