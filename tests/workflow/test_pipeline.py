@@ -6,31 +6,13 @@ import pytest
 
 import xlfast
 from corpora import written
+from toy_languages import PAIRS, WORDS, language
 from xlfast.cli.main import program, run
 from xlfast.errors import FormatError, InputError
 from xlfast.workflow import pipeline as module
 
-WORDS = 150
 QUICK = {"model": "svd", "dim": 20, "window": 1}
 ALL_STAGES = ["prepare source", "prepare target", "embed source", "embed target", "map"]
-
-
-def spelled(number, letters):
-    return "".join(letters[int(digit)] for digit in f"{number:03}")
-
-
-def language(path, seed, letters):
-    """Different sentences from the same random walk over words, spelled with other letters."""
-    following = np.random.default_rng(0).integers(WORDS, size=(WORDS, 6))
-    random = np.random.default_rng(seed)
-    walks = [random.integers(WORDS, size=4000)]
-    for _ in range(10):
-        walks.append(following[walks[-1], random.integers(6, size=4000)])
-    names = [spelled(number, letters) for number in range(WORDS)]
-    return written(path, "".join(" ".join(names[n] for n in walk).capitalize() + "\n" for walk in np.transpose(walks)))
-
-
-PAIRS = [(spelled(number, "abcdefghij"), spelled(number, "клмнопрсту")) for number in range(WORDS)]
 
 
 @pytest.fixture
