@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "base/arithmetic.h"
+#include "decoder/prefetch.h"
 #include "decoder/text.h"
 
 namespace xlfast::decoder {
@@ -69,9 +70,7 @@ class NgramTable {
   uint32_t after(uint32_t bucket) const { return bucket + kBucket == size_ ? hashed_ : bucket + kBucket; }
   bool has_room(uint32_t bucket) const { return slots_[bucket + kBucket - 1].bits == 0; }
 
-  void prefetch(uint32_t context, uint32_t word) const {
-    __builtin_prefetch(slots_ + home(Ngram::key_of(context, word)));
-  }
+  void prefetch(uint32_t context, uint32_t word) const { start_loading(slots_ + home(Ngram::key_of(context, word))); }
 
   uint32_t find(uint32_t context, uint32_t word) const {
     const uint64_t key = Ngram::key_of(context, word);
@@ -96,8 +95,8 @@ struct History {
   uint32_t identity() const { return length == 0 ? kNoSlot : slots[length - 1]; }
 
   int length = 0;
-  uint32_t slots[kMaxOrder - 1];
-  float backoffs[kMaxOrder - 1];
+  uint32_t slots[kMaxOrder - 1] = {};
+  float backoffs[kMaxOrder - 1] = {};
 };
 
 class LanguageModel {
@@ -140,6 +139,12 @@ class LanguageModel {
     float total = longest->probability;
     for (int i = matched; i < before.length; ++i) total += before.backoffs[i];
     return total;
+  }
+
+  // Starts the loads that score() is most likely to need. Longer n-grams seldom match.
+  void prefetch(const History& before, uint32_t word) const {
+    start_loading(&table_[word]);
+    for (int i = 0; i < 3; ++i) table_.prefetch(before.slots[i < before.length ? i : 0], word);
   }
 
   // Returns ln P of a sentence, with its end.

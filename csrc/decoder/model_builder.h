@@ -29,8 +29,8 @@ class ModelBuilder {
 
   // Starts the loads for a later extend(). The first step must come well before the second.
   void prefetch_context(uint32_t context) const {
-    __builtin_prefetch(&model_.slots[context]);
-    __builtin_prefetch(&suffixes_[context]);
+    start_loading(&model_.slots[context]);
+    start_loading(&suffixes_[context]);
   }
   void prefetch_extension(uint32_t context, uint32_t word) const {
     table_.prefetch(context, word);

@@ -26,7 +26,7 @@ class Counter {
     if (positions.empty()) return counts[0].kept.push_back({word, 0, 0, 0});
     windows_.resize(std::max(windows_.size(), 2 * positions.size()));
     for (size_t i = 0; i < positions.size(); ++i) {
-      if (i + 16 < positions.size()) __builtin_prefetch(&tokens_[positions[i + 16]]);
+      if (i + 16 < positions.size()) start_loading(&tokens_[positions[i + 16]]);
       const size_t position = positions[i];
       windows_[i][0] = position == 0 ? kSentenceEnd : tokens_[position - 1];
       for (int k = 1; k < kMaxOrder; ++k) windows_[i][k] = tokens_[std::min(position + k, tokens_.size() - 1)];

@@ -51,7 +51,6 @@ float OptionCache::context_free_score(Option& option, TargetWord* words) const {
   }
   for (int i = 0; i < option.length; ++i) words[i].rest = total - words[i].rest;
   option.words = words;
-  option.first_word = words[0].number;
   return option.fixed + model_.log10_weight * total + std::ranges::max(option.previous);
 }
 
@@ -66,7 +65,7 @@ void OptionCache::append(OptionList& list, int64_t entry) const {
 void OptionCache::choose_entries(uint32_t node) {
   const PhraseTable& table = model_.table;
   const int64_t begin = table.entry_starts[node], end = table.entry_starts[node + 1];
-  for (int64_t entry = begin; entry < end; ++entry) __builtin_prefetch(table.target_of(entry).data());
+  for (int64_t entry = begin; entry < end; ++entry) start_loading(table.target_of(entry).data());
   chosen_.clear();
   for (int64_t entry = begin; entry < end; ++entry) {
     if (entry + 4 < end) {

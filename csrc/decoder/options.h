@@ -51,7 +51,6 @@ struct Option {
   static constexpr int64_t kCopy = -1;
 
   const TargetWord* words;
-  uint32_t first_word;
   int length;
   float fixed;                                // The weighted table scores and penalties.
   std::array<float, kOrientations> previous;  // The weighted reordering scores.

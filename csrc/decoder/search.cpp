@@ -8,7 +8,6 @@ namespace {
 
 constexpr double kDefaultScale = 0.5 + 4 * 0.2;  // Moses's weights for a language model and four columns.
 constexpr double kBucketRange = 12;              // All that is further behind shares the last bucket.
-constexpr size_t kPrefetchDistance = 8;
 
 // Scaling all the weights alike must not change the search.
 double scale_of(const Model& model) {
@@ -40,7 +39,8 @@ Search::Search(const Model& model, const SearchSettings& settings)
       settings_(settings),
       distortion_weight_(model.weights[model.layout.distortion]),
       threshold_(std::min(settings.threshold * scale_of(model), 1e300)),
-      buckets_per_unit_(Buckets::kCount / (kBucketRange * scale_of(model))) {}
+      buckets_per_unit_(Buckets::kCount / (kBucketRange * scale_of(model))),
+      scorer_(model.language_model) {}
 
 const Lattice& Search::run(const Sentence& sentence, bool keep_alternatives, const std::function<void()>& checkpoint) {
   sentence_ = &sentence;
@@ -126,7 +126,8 @@ void Search::choose_pairs(const Stack& stack) {
     for (uint32_t index; (index = buckets_.pop(bucket)) != kNone;) {
       const Edge& edge = stack.edges[index];
       const uint32_t option = next_options_[index]++;
-      pairs_.push_back({&edge, &edge.list->options[option]});
+      pairs_.push_back({&edge, &edge.list->options[option], &edge.from->history});
+      start_loading(pairs_.back().option);
       if (std::ssize(pairs_) == settings_.expansions) return;
       const double behind = lag_of(edge, option + 1);
       if (behind <= threshold_) buckets_.push(bucket_of(behind), index);
@@ -134,56 +135,61 @@ void Search::choose_pairs(const Stack& stack) {
   }
 }
 
-// Once the history lies inside the phrase, the rest is as the option has it.
-float Search::score_words(const History& before, const Option& option, History& after) const {
-  const LanguageModel& model = model_.language_model;
-  float total = model.score(before, option.first_word, after);
-  for (int scored = 1; scored < option.length; ++scored) {
-    if (after.length <= scored) {
-      after = option.history;
-      return total + option.words[scored - 1].rest;
-    }
-    const History between = after;
-    total += model.score(between, option.words[scored].number, after);
+// Scores the word at `place` of each unfinished pair, and leaves in unfinished_ those that have another to score.
+void Search::score_words_at(int place) {
+  for (const uint32_t index : unfinished_) {
+    Pair& pair = pairs_[index];
+    pair.answer = scorer_.ask(*pair.history, pair.option->words[place].number);
   }
-  return total;
+  scorer_.answer_all();
+  size_t left = 0;
+  for (const uint32_t index : unfinished_) {
+    Pair& pair = pairs_[index];
+    const Option& option = *pair.option;
+    // Once the history lies inside the phrase, the rest is as the option has it.
+    const bool is_inside = pair.answer->after.length <= place + 1;
+    pair.words += pair.answer->score + is_inside * option.words[place].rest;
+    pair.history = std::array{&pair.answer->after, &option.history}[is_inside];
+    unfinished_[left] = index;
+    left += !is_inside & (place + 1 < option.length);
+  }
+  unfinished_.resize(left);
 }
 
 // Returns the best rank.
 double Search::score_pairs(bool is_last) {
-  const LanguageModel& model = model_.language_model;
-  scored_.resize(std::max(scored_.size(), pairs_.size()));
-  ranks_.resize(scored_.size());
-  double best = -kInfinity;
+  size_t words = 0;
+  unfinished_.resize(pairs_.size());
   for (size_t index = 0; index < pairs_.size(); ++index) {
-    const Pair& ahead = pairs_[std::min(index + kPrefetchDistance, pairs_.size() - 1)];
-    const History& history_ahead = ahead.edge->from->history;
-    for (int i = 0; i < std::min(history_ahead.length, 2); ++i) {
-      model.table().prefetch(history_ahead.slots[i], ahead.option->first_word);
-    }
-    const auto [edge, option] = pairs_[index];
-    Scored& scored = scored_[index];
-    float words = score_words(edge->from->history, *option, scored.history);
-    if (History unused; is_last) words += model.score(scored.history, kSentenceEnd, unused);
-    scored.gain = option->fixed + option->previous[edge->orientation] + model_.log10_weight * words;
-    ranks_[index] = edge->outlook + scored.gain;
-    best = std::max(best, ranks_[index]);
+    start_loading(pairs_[index].option->words);
+    words += pairs_[index].option->length;
+    unfinished_[index] = index;
+  }
+  scorer_.start_batch(words);
+  for (int place = 0; !unfinished_.empty(); ++place) score_words_at(place);
+
+  double best = -kInfinity;
+  for (Pair& pair : pairs_) {
+    if (History unused; is_last) pair.words += model_.language_model.score(*pair.history, kSentenceEnd, unused);
+    pair.gain = pair.option->fixed + pair.option->previous[pair.edge->orientation] + model_.log10_weight * pair.words;
+    best = std::max(best, pair.edge->outlook + pair.gain);
   }
   return best;
 }
 
-Search::State Search::state_after(const Pair& pair, const History& history) const {
+Search::State Search::state_after(const Pair& pair) const {
   const Edge& edge = *pair.edge;
   const Coverage coverage = edge.from->state.coverage.with(edge.begin, edge.end);
   const bool can_swap = model_.table.reordering && edge.begin > coverage.gap &&
                         (coverage.bits >> (edge.begin - 1 - coverage.gap) & 1) == 0;
-  return {coverage, can_swap ? edge.begin : -1, edge.end, history.identity(), pair.option->next};
+  return {coverage, can_swap ? edge.begin : -1, edge.end, pair.history->identity(), pair.option->next};
 }
 
 void Search::keep_best(Stack& stack, double best, bool is_last) {
   buckets_.reset(pairs_.size());
   for (size_t index = pairs_.size(); index-- > 0;) {
-    if (best - ranks_[index] <= threshold_) buckets_.push(bucket_of(best - ranks_[index]), index);
+    const double behind = best - (pairs_[index].edge->outlook + pairs_[index].gain);
+    if (behind <= threshold_) buckets_.push(bucket_of(behind), index);
   }
   std::vector<Hypothesis>& kept = stack.hypotheses;
   kept.clear();
@@ -192,17 +198,17 @@ void Search::keep_best(Stack& stack, double best, bool is_last) {
   const size_t mask = by_state_.size() - 1;
   for (int bucket = 0; bucket < Buckets::kCount && (kept.size() < beam || keep_alternatives_); ++bucket) {
     for (uint32_t index; (index = buckets_.pop(bucket)) != kNone;) {
-      const auto [edge, option] = pairs_[index];
-      const Scored& scored = scored_[index];
-      const State state = is_last ? State{} : state_after(pairs_[index], scored.history);
-      const Arc arc{option, edge->score + scored.gain, edge->from->node, kNone, edge->begin, edge->end};
+      const Pair& pair = pairs_[index];
+      const Edge& edge = *pair.edge;
+      const State state = is_last ? State{} : state_after(pair);
+      const Arc arc{pair.option, edge.score + pair.gain, edge.from->node, kNone, edge.begin, edge.end};
       size_t place = state.hash() & mask;
       while (by_state_[place] != kNone && kept[by_state_[place]].state != state) place = (place + 1) & mask;
       if (by_state_[place] != kNone) {
         recombine(kept[by_state_[place]], arc);
       } else if (kept.size() < beam) {
         by_state_[place] = kept.size();
-        kept.push_back({state, scored.history, arc.score, edge->future, uint32_t(lattice_.nodes.size())});
+        kept.push_back({state, *pair.history, arc.score, edge.future, uint32_t(lattice_.nodes.size())});
         lattice_.nodes.push_back(arc);
       }
     }

@@ -2,7 +2,7 @@
 //
 // 1. Choose: among all the (hypothesis, option) pairs that lead into it, take those that look best without asking the
 //    language model. Options are sorted, so a bucket queue yields each pair in constant time.
-// 2. Score them in one batch, with the language model's loads started ahead.
+// 2. Score the first word of them all, then the second, and so on, so that the language model's cache misses overlap.
 // 3. Keep the best that differ in their state; the others become alternatives in the lattice.
 #pragma once
 
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "decoder/lattice.h"
+#include "decoder/word_scorer.h"
 
 namespace xlfast::decoder {
 
@@ -82,11 +83,10 @@ class Search {
   struct Pair {
     const Edge* edge;
     const Option* option;
-  };
-
-  struct Scored {
-    float gain;  // Over the edge's score.
-    History history;
+    const History* history;  // After the words scored so far.
+    const WordScorer::Answer* answer = nullptr;
+    float words = 0;  // Their log10 probability.
+    float gain = 0;   // Over the edge's score.
   };
 
   // Items in buckets by how far they are behind the best.
@@ -116,9 +116,9 @@ class Search {
   void add_edges(const Hypothesis& hypothesis, int covered);
   void add_edges_in_run(const Hypothesis& hypothesis, int covered, int run_begin, int run_end);
   void choose_pairs(const Stack& stack);
-  float score_words(const History& before, const Option& option, History& after) const;
+  void score_words_at(int place);
   double score_pairs(bool is_last);
-  State state_after(const Pair& pair, const History& history) const;
+  State state_after(const Pair& pair) const;
   void keep_best(Stack& stack, double best, bool is_last);
   void recombine(Hypothesis& kept, const Arc& arc);
 
@@ -126,6 +126,7 @@ class Search {
   SearchSettings settings_;
   double distortion_weight_, threshold_, buckets_per_unit_;
 
+  WordScorer scorer_;
   const Sentence* sentence_ = nullptr;
   bool keep_alternatives_ = false;
   Lattice lattice_;
@@ -133,8 +134,7 @@ class Search {
   Buckets buckets_;
   std::vector<uint32_t> next_options_;  // By edge.
   std::vector<Pair> pairs_;
-  std::vector<Scored> scored_;
-  std::vector<double> ranks_;
+  std::vector<uint32_t> unfinished_;
   std::vector<uint32_t> by_state_;  // A hash table of the stack being filled.
 };
 
