@@ -187,11 +187,11 @@ void bind_tuning(py::module_& module) {
              });
            })
       .def("bleu", pool_bleu, WithoutGil())
-      .def("optimise", [](const Pool& pool, const std::vector<std::vector<double>>& starts, int directions,
-                          uint64_t seed, int threads) {
-        const Tuned tuned = run_without_gil(
-            threads, [&](Workers& workers) { return optimise(pool, starts, directions, RandomKey(seed), workers); });
-        return py::make_tuple(tuned.weights, tuned.bleu);
+      .def("optimise", [](const Pool& pool, const std::vector<double>& low, const std::vector<double>& high,
+                          const std::vector<std::vector<double>>& starts, int directions, uint64_t seed, int threads) {
+        return run_without_gil(threads, [&](Workers& workers) {
+          return optimise(pool, {low, high}, starts, directions, RandomKey(seed), workers).weights;
+        });
       });
 }
 

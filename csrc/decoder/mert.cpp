@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
+
+#include "base/arithmetic.h"
 
 namespace xlfast::decoder {
 namespace {
 
-constexpr double kReach = 2;          // How far a line is searched each way, for weights and directions of norm 1.
 constexpr double kLeastWidth = 1e-7;  // A narrower interval is an accident of rounding.
 constexpr double kLeastGain = 1e-3;   // In BLEU points a round.
 constexpr int kMaxRounds = 50;
@@ -25,10 +27,17 @@ struct Breakpoint {
   const BleuCounts *before, *after;
 };
 
-void normalise(std::vector<double>& weights) {
-  double norm = 0;
-  for (size_t i = 0; i + 1 < weights.size(); ++i) norm += std::abs(weights[i]);
-  for (size_t i = 0; i + 1 < weights.size() && norm > 0; ++i) weights[i] /= norm;
+// Returns the first and the last step from `weights` along `direction` that stay in the box.
+std::pair<double, double> steps_within(const Box& box, const std::vector<double>& weights,
+                                       const std::vector<double>& direction) {
+  double first = -kInfinity, last = kInfinity;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (direction[i] == 0) continue;
+    const double to_low = (box.low[i] - weights[i]) / direction[i], to_high = (box.high[i] - weights[i]) / direction[i];
+    first = std::max(first, std::min(to_low, to_high));
+    last = std::min(last, std::max(to_low, to_high));
+  }
+  return {first, last};
 }
 
 // Adds factor * (direction . features) to the score of each candidate.
@@ -54,28 +63,26 @@ class Climber {
     return move_along(weights, 1);
   }
 
-  Tuned climb(std::vector<double> weights, int directions, RandomKey key, Workers& workers, int worker) {
-    normalise(weights);
-    Tuned best{weights, move_to(weights)};
-    const int axes = weights.size() - 1;
+  Tuned climb(const Box& box, const std::vector<double>& start, int directions, RandomKey key, Workers& workers,
+              int worker) {
+    double bleu = move_to(start);
+    const int axes = start.size();
+    std::vector<double> direction(axes);
     for (int round = 0; round < kMaxRounds; ++round) {
-      double bleu = best.bleu;
+      const double bleu_before = bleu;
       for (int line = 0; line < axes + directions; ++line) {
         workers.checkpoint(worker);
-        std::vector<double> direction(weights.size());
-        for (int i = 0; i < axes; ++i) direction[i] = line < axes ? i == line : key[round][line][i].uniform() - 0.5;
-        normalise(direction);
+        for (int i = 0; i < axes; ++i) {
+          direction[i] = (box.high[i] - box.low[i]) * (line < axes ? i == line : key[round][line][i].uniform() - 0.5);
+        }
+        std::tie(first_step_, last_step_) = steps_within(box, weights_, direction);
+        if (std::isinf(last_step_)) continue;  // The weight is fixed.
         const auto [step, reached] = best_step(direction);
         if (reached > bleu) bleu = move_along(direction, step);
       }
-      weights = weights_;
-      normalise(weights);
-      bleu = move_to(weights);
-      const double gain = bleu - best.bleu;
-      if (gain > 0) best = {weights, bleu};
-      if (gain < kLeastGain) break;
+      if (bleu - bleu_before < kLeastGain) break;
     }
-    return best;
+    return {weights_, bleu};
   }
 
  private:
@@ -99,7 +106,7 @@ class Climber {
     std::ranges::sort(breakpoints_, {}, &Breakpoint::step);
 
     std::pair best(0.0, -1.0);
-    double begin = -kReach;
+    double begin = first_step_;
     const auto close_interval = [&](double end) {
       const double bleu = end - begin > kLeastWidth ? total.bleu(pool_.reference_length()) : -1;
       if (bleu > best.second) best = {(begin + end) / 2, bleu};
@@ -110,7 +117,7 @@ class Climber {
       total.add(*breakpoint.before, -1);
       total.add(*breakpoint.after);
     }
-    close_interval(kReach);
+    close_interval(last_step_);
     return best;
   }
 
@@ -124,15 +131,21 @@ class Climber {
     const auto line_of = [&](size_t i) { return Line{heights[i], slopes_[i], &sentence.counts[i]}; };
 
     const Line current = line_of(chosen_[index]);
-    Line first = current, last = current;
-    for (size_t i = 0; i < heights.size(); ++i) {
-      const Line line = line_of(i);
-      if (line.at(-kReach) > first.at(-kReach)) first = line;
-      if (line.at(kReach) > last.at(kReach)) last = line;
-    }
+    const Line first = line_of(highest_at(first_step_, heights)), last = line_of(highest_at(last_step_, heights));
     add_between(first, current, heights.size(), line_of, lines_.data());
     add_between(current, last, heights.size(), line_of, lines_.data());
     return *first.counts;
+  }
+
+  size_t highest_at(double step, const std::vector<double>& heights) const {
+    size_t highest = 0;
+    double level = -kInfinity;
+    for (size_t i = 0; i < heights.size(); ++i) {
+      const double value = heights[i] + slopes_[i] * step;
+      highest = value > level ? i : highest;
+      level = std::max(level, value);
+    }
+    return highest;
   }
 
   // Adds the breakpoints between two lines of the envelope, without sorting, as in Quickhull: only a line that passes
@@ -147,7 +160,8 @@ class Climber {
       room[above] = line_of(i);
       above += room[above].at(step) > level;
     }
-    if (above == 0) return breakpoints_.push_back({std::clamp(step, -kReach, kReach), left.counts, right.counts});
+    if (above == 0)
+      return breakpoints_.push_back({std::min(std::max(step, first_step_), last_step_), left.counts, right.counts});
     const Line top = std::ranges::max(std::span(room, above), {}, [&](const Line& line) { return line.at(step); });
     Line* const steeper = std::partition(room, room + above, [&](const Line& line) { return line.slope < top.slope; });
     add_among(left, top, {room, steeper});
@@ -162,6 +176,7 @@ class Climber {
   std::vector<double> weights_;
   std::vector<std::vector<double>> scores_;  // By sentence, then by candidate.
   std::vector<size_t> chosen_;
+  double first_step_ = 0, last_step_ = 0;  // The part of the line that is searched.
   std::vector<double> slopes_;
   std::vector<Line> lines_;
   std::vector<Breakpoint> breakpoints_;
@@ -171,11 +186,11 @@ class Climber {
 
 double pool_bleu(const Pool& pool, const std::vector<double>& weights) { return Climber(pool).move_to(weights); }
 
-Tuned optimise(const Pool& pool, const std::vector<std::vector<double>>& starts, int directions, RandomKey key,
-               Workers& workers) {
+Tuned optimise(const Pool& pool, const Box& box, const std::vector<std::vector<double>>& starts, int directions,
+               RandomKey key, Workers& workers) {
   std::vector<Tuned> ends(starts.size());
   workers.for_each(starts.size(), [&](int64_t start, int worker) {
-    ends[start] = Climber(pool).climb(starts[start], directions, key[start], workers, worker);
+    ends[start] = Climber(pool).climb(box, starts[start], directions, key[start], workers, worker);
   });
   return std::ranges::max(ends, {}, &Tuned::bleu);
 }

@@ -75,5 +75,12 @@ class Pool:
     ) -> int: ...
     def bleu(self, weights: Sequence[float], /) -> float: ...
     def optimise(
-        self, starts: Sequence[Sequence[float]], directions: int, seed: int, threads: int, /
-    ) -> tuple[list[float], float]: ...
+        self,
+        low: Sequence[float],
+        high: Sequence[float],
+        starts: Sequence[Sequence[float]],
+        directions: int,
+        seed: int,
+        threads: int,
+        /,
+    ) -> list[float]: ...

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from decoding import model_of, random_entries, random_lines, table_of
+from xlfast import _decoder
 from xlfast.backends import using
 from xlfast.errors import InputError
 from xlfast.evaluation.bleu import bleu
@@ -46,17 +47,28 @@ def test_pool_bleu_is_sacrebleu(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_step_along_an_axis_beats_the_result(seed):
     references, nbest = random_lists(seed)
-    pool = filled(references, nbest)
-    tuned = pool.optimise(START, restarts=0, directions=0)
-    assert pool.bleu(tuned) > pool.bleu(START)
-    assert (abs(tuned.vector()[:-1]).sum(), tuned.unknown) == (pytest.approx(1), START.unknown)
-    heights = nbest.features @ tuned.vector()
+    pool = _decoder.Pool(references, 6)
+    pool.add(nbest.texts, nbest.sentences, nbest.features, 1)
+    tuned = np.array(pool.optimise([-2] * 5 + [1], [2] * 5 + [1], [START.vector()], seed % 3, seed, 1))
+    assert pool.bleu(tuned) > pool.bleu(START.vector())
+    assert abs(tuned).max() < 2
+    heights = nbest.features @ tuned
     for axis in np.eye(6)[:-1]:
         slopes = nbest.features @ axis
         pairs = (pair for start in range(0, len(slopes), 8) for pair in combinations(range(start, start + 8), 2))
         crossings = ((heights[i] - heights[j]) / (slopes[j] - slopes[i]) for i, j in pairs if slopes[i] != slopes[j])
-        for low, high in pairwise(sorted({-2, 2, *(step for step in crossings if abs(step) < 2)})):
-            assert pool.bleu(tuned.with_vector(tuned.vector() + (low + high) / 2 * axis)) <= pool.bleu(tuned) + 1e-3
+        ends = -2 - tuned @ axis, 2 - tuned @ axis
+        for low, high in pairwise(sorted({*ends, *(step for step in crossings if ends[0] < step < ends[1])})):
+            assert pool.bleu(tuned + (low + high) / 2 * axis) <= pool.bleu(tuned) + 1e-3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tuned_weights_are_normalised_and_stay_near(seed):
+    pool = filled(*random_lists(seed))
+    tuned = pool.optimise(START)
+    assert pool.bleu(tuned) > pool.bleu(START)
+    assert (abs(tuned.vector()[:-1]).sum(), tuned.unknown) == (pytest.approx(1), START.unknown)
+    assert tuned.word_penalty < 0 < min(tuned.language_model, tuned.distortion)
 
 
 def test_restarts_help_and_threads_change_nothing():

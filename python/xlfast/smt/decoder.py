@@ -35,7 +35,7 @@ class Search:
     """
 
     beam: int = 50
-    fan_out: int = 20
+    fan_out: int = 12
     threshold: float = 8.0
     distortion_limit: int = 6
     table_limit: int = 20
@@ -50,7 +50,7 @@ class Search:
 
 
 DEFAULT = Search()
-NARROW = Search(beam=12, fan_out=16, threshold=5.0)
+NARROW = Search(beam=16, threshold=7.0)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xlfast import _decoder
 from xlfast.backends import thread_count
@@ -10,6 +11,21 @@ from xlfast.errors import InputError
 from xlfast.smt.decoder import NBest
 from xlfast.smt.language_model import checked_lines
 from xlfast.smt.weights import Weights
+
+# A pool says little about weights far from those that decoded it, so a weight moves by at most this share of its
+# own size plus the mean size.
+REACH = 0.4
+
+
+def _normalised(vector: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.append(vector[:-1] / (abs(vector[:-1]).sum() or 1), vector[-1])
+
+
+def _trusted_box(weights: Weights) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the least and the greatest values that `Pool.optimise` tries, for weights scaled to an L1 norm of 1."""
+    centre = _normalised(weights.vector())
+    radius = np.append(REACH * (abs(centre[:-1]) + 1 / len(centre[:-1])), 0)
+    return centre - radius, centre + radius
 
 
 class Pool:
@@ -45,17 +61,17 @@ class Pool:
         return self._filled(weights).bleu(weights.vector().tolist())
 
     def optimise(self, weights: Weights, *, restarts: int = 20, directions: int = 5, seed: int = 0) -> Weights:
-        """Climb from `weights` and from `restarts` random points around them, and return the best weights found.
+        """Climb from `weights` and from `restarts` random points near them, and return the best weights found.
 
         Each round searches exactly along every axis and `directions` random lines. `unknown` is left as it is, and
         the other weights get an L1 norm of 1. If nothing beats `weights`, they are returned unchanged.
         """
         if min(restarts, directions, seed) < 0:
             raise InputError("restarts, directions and seed must be 0 or more")
-        random = np.random.default_rng(seed)
-        starts = np.tile(weights.vector(), (restarts + 1, 1))
-        spread = 2 * abs(starts[0, :-1]).mean() or 1
-        starts[1:, :-1] += random.uniform(-spread, spread, starts[1:, :-1].shape)
+        pool, random = self._filled(weights), np.random.default_rng(seed)
+        low, high = _trusted_box(weights)
+        starts = np.vstack([(low + high) / 2, random.uniform(low, high, (restarts, len(low)))])
         key = int(random.integers(1 << 63))
-        vector, bleu = self._filled(weights).optimise(starts.tolist(), directions, key, thread_count())
-        return weights.with_vector(vector) if bleu > self.bleu(weights) else weights
+        best = pool.optimise(low.tolist(), high.tolist(), starts.tolist(), directions, key, thread_count())
+        tuned = weights.with_vector(_normalised(np.array(best)))
+        return tuned if self.bleu(tuned) > self.bleu(weights) else weights
