@@ -23,7 +23,7 @@ from xlfast.smt.mert import Pool
 from xlfast.smt.moses import read_weights
 from xlfast.smt.phrase_table import Phrases, PhraseTable, write_table
 
-WIDE = Search(beam=400, fan_out=50, threshold=12)
+WIDE = Search(beam=200, fan_out=40, threshold=12)
 ESTIMATE = """
 import sys
 from xlfast.smt.language_model import estimate

@@ -9,14 +9,15 @@ namespace xlfast::decoder {
 namespace {
 
 constexpr float kUnlistedUnknown = -100;  // As in KenLM.
+constexpr float kLargestLogarithm = 1e6;  // Below its negative, a value is a spelling of log 0.
 constexpr size_t kBatch = 64;
 
 float read_logarithm(std::string_view field, const std::string& what) {
   float value;
-  if (!vectors::parse_any_value(field.data(), field.data() + field.size(), value) || !(value < kInfinity)) {
+  if (!vectors::parse_any_value(field.data(), field.data() + field.size(), value) || !(value < kLargestLogarithm)) {
     throw BadInput("expected " + what + ", found " + quoted(field));
   }
-  return std::isinf(value) ? kLogZero : value;
+  return value < -kLargestLogarithm ? kLogZero : value;
 }
 
 std::string title_of(size_t length) { return "\\" + std::to_string(length) + "-grams:"; }

@@ -13,7 +13,7 @@ constexpr double kBucketRange = 12;              // All that is further behind s
 double scale_of(const Model& model) {
   double sum = 0;
   for (int feature = 0; feature <= model.layout.language_model; ++feature) sum += std::abs(model.weights[feature]);
-  return sum > 0 ? sum / kDefaultScale : 1;
+  return sum > 1e-300 ? sum / kDefaultScale : 1;
 }
 
 uint64_t shifted_down(uint64_t bits, int places) { return places < 64 ? bits >> places : 0; }
@@ -64,6 +64,7 @@ const Lattice& Search::run(const Sentence& sentence, bool keep_alternatives, con
     const bool is_last = covered == sentence.size();
     choose_pairs(current);
     keep_best(current, score_pairs(is_last), is_last);
+    if (current.hypotheses.empty()) throw BadInput("damaged: some scores are not finite");
     current.edges.clear();
     current.best_estimate = -kInfinity;
   }

@@ -6,6 +6,7 @@
 // 3. Keep the best that differ in their state; the others become alternatives in the lattice.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <utility>
@@ -111,7 +112,7 @@ class Search {
   };
 
   Stack& stack(int covered) { return stacks_[covered % stacks_.size()]; }
-  int bucket_of(double behind) const { return std::min<double>(behind * buckets_per_unit_, Buckets::kCount - 1); }
+  int bucket_of(double behind) const { return std::clamp<double>(behind * buckets_per_unit_, 0, Buckets::kCount - 1); }
 
   void add_edges(const Hypothesis& hypothesis, int covered);
   void add_edges_in_run(const Hypothesis& hypothesis, int covered, int run_begin, int run_end);

@@ -108,8 +108,17 @@ def test_wrong_arrays_under_a_right_checksum_never_crash(tmp_path, system, modul
         except FormatError:
             refused += 1
             continue
-        assert Decoder(table, model, search=NARROW).nbest(["a b c a q b"], 3).texts
+        with suppress(FormatError):
+            assert Decoder(table, model, search=NARROW).nbest(["a b c a q b"], 3).texts
         moses.write_table(table, tmp_path / "phrases")
         with suppress(FormatError):
             model.write_arpa(tmp_path / "arpa")
     assert 0 < refused < 300
+
+
+def test_scores_that_are_not_numbers_give_a_message(tmp_path, system):
+    table, model = system
+    with phrase_table.FORMAT.open(table.path) as (header, arrays):
+        phrase_table.FORMAT.write(tmp_path / "bad", header, arrays | {"scores": arrays["scores"] * np.nan})
+    with pytest.raises(FormatError, match=r"bad or .* not finite"):
+        Decoder(PhraseTable(tmp_path / "bad"), model).translate(["a b"])

@@ -10,6 +10,7 @@ from xlfast import _decoder
 from xlfast.backends import thread_count
 from xlfast.errors import InputError
 from xlfast.smt.language_model import LanguageModel, checked_lines
+from xlfast.smt.mapped import blamed_on
 from xlfast.smt.phrase_table import PhraseTable
 from xlfast.smt.weights import Weights
 
@@ -79,6 +80,7 @@ class Decoder:
                 f"{table.path} takes {needed[0]} translation and {needed[1]} reordering weights, "
                 f"not {given[0]} and {given[1]}"
             )
+        self._files = f"{table.path} or {model.path}"
         settings = asdict(search)
         settings["expansions"] = search.beam * settings.pop("fan_out")
         self._native = _decoder.Decoder(table.native, model.native, self.weights.vector().tolist(), **settings)
@@ -86,13 +88,17 @@ class Decoder:
     def translate(self, lines: Sequence[str]) -> list[str]:
         """Return the best translation of each line. A word with no entry is copied."""
         _check_lengths(lines, MAX_LATTICE // self.search.beam)
-        return self._native.translate(lines, 1, False, thread_count())[0]
+        return self._decode(lines, 1, with_features=False).texts
 
     def nbest(self, lines: Sequence[str], n: int = 100) -> NBest:
         """Return the best `n` distinct translations of each line that the search met. The first is `translate`'s."""
         _check_range("n", n, 1, MAX_SETTING)
         _check_lengths(lines, MAX_LATTICE // max(self.search.beam * self.search.fan_out, 4 * n))
-        return NBest(*self._native.translate(lines, n, True, thread_count()))
+        return self._decode(lines, n, with_features=True)
+
+    def _decode(self, lines: Sequence[str], n: int, *, with_features: bool) -> NBest:
+        with blamed_on(self._files):
+            return NBest(*self._native.translate(lines, n, with_features, thread_count()))
 
 
 def _check_lengths(lines: Sequence[str], limit: int) -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,13 +30,9 @@ class LanguageModel:
             self.order = len(self.counts)
             if not 1 <= self.order <= _decoder.MAX_ORDER:
                 raise ValueError(f"the order is {self.order}")
-            self._words = arrays["words"].tobytes()
-            self.native = _decoder.LanguageModel(arrays["slots"], self._words)
-
-    @cached_property
-    def words(self) -> list[str]:
-        """The vocabulary, which starts with <unk>, <s> and </s>."""
-        return lines_of(self._words)
+            words = arrays["words"].tobytes()
+            self.words = lines_of(words)  # <unk>, <s> and </s> come first.
+            self.native = _decoder.LanguageModel(arrays["slots"], words)
 
     def score(self, lines: Sequence[str]) -> NDArray[np.float64]:
         """Return ln P of each tokenised line, with its </s>. A word outside the vocabulary counts as <unk>."""
