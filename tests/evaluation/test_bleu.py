@@ -83,6 +83,11 @@ def test_tokenised_text_gets_a_warning():
         xlfast.score(["a b ."] * 30, ["a b."] * 30)
 
 
+def test_decomposed_accents_get_a_warning():
+    with pytest.warns(XlfastWarning, match="system 1 has decomposed accents"):
+        xlfast.score(["e\u0301te\u0301"], ["été"])
+
+
 def test_empty_translations_score_zero():
     scores = xlfast.score(["", ""], ["a b", "c"])
     assert scores.bleu == scores.chrf == scores.multi_bleu == 0

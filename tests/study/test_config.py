@@ -22,7 +22,7 @@ GRID = '[grids.a]\ndimensions = [16]\ninitialisations = ["random", "procrustes"]
         (GRID + 'segmentations = ["bpee"]', "", "unknown name 'bpee'; choose from words, bpe, unigram"),
         (GRID + "nmt = {step = 5}", "", "nmt: unknown setting 'step'"),
         (GRID + "nmt = {seed = 5}", "", "comes from a grid's seeds"),
-        (GRID + "nmt = {heads = 5}", "", "cannot be split among 5 heads"),
+        (GRID + "nmt = {heads = 5}", "", "divide the width of 16"),
         (GRID + "[methods.vecmap]\nsettings = {patiense = 1}", "", r"\[methods.vecmap\]: .* no setting 'patiense'"),
         (GRID + "[methods.procrustes]\ndictionary = false", "", "needs a dictionary"),
         (GRID + '[embeddings.b]\nwindow = "5"', "", "Expected `int`, got `str` - at `window`"),

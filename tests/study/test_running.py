@@ -8,6 +8,7 @@ from toy_languages import language
 from xlfast.errors import InputError, XlfastWarning
 from xlfast.study import running
 from xlfast.workflow import pipeline
+from xlfast.workflow.text_record import read_text_record
 
 pytestmark = pytest.mark.usefixtures("no_page")
 
@@ -32,6 +33,7 @@ def test_scores_are_evaluates_and_no_test_word_is_trained_on(toy):
     assert found["p1"] > 0.8 and found["coverage"] < 1 and rows["unaligned"]["p1"] < 0.3
     assert found["dictionary_pairs"] <= 90
     assert (mapped / "stages/dictionary.tsv").read_text().count("\n") == 90
+    assert all(path.is_file() for path in read_text_record(mapped).truecase_models)
 
 
 def test_only_what_is_new_or_changed_runs_again(toy):

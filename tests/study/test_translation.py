@@ -1,6 +1,7 @@
 import csv
 import html.parser
 import json
+from importlib.util import find_spec
 
 import pytest
 
@@ -36,6 +37,8 @@ seeds = [0, 1]
 """
 MARKUP = "<script>alert(1)</script>"
 
+needs_opennmt = pytest.mark.skipif(not find_spec("onmt"), reason="OpenNMT-py needs Python below 3.13")
+
 
 class Page(html.parser.HTMLParser):
     def __init__(self, text):
@@ -50,6 +53,7 @@ class Page(html.parser.HTMLParser):
         self.text += data
 
 
+@needs_opennmt
 @pytest.mark.filterwarnings("ignore::xlfast.errors.XlfastWarning")
 def test_a_whole_study_with_the_real_engine(toy):
     pair = f"train_pairs = 200\nplot_pairs = [{json.dumps(PAIRS[3])}]"
@@ -77,6 +81,7 @@ def test_a_whole_study_with_the_real_engine(toy):
     assert any(given.get("alt", "").endswith(" – ".join(PAIRS[3])) for _, given in page.tags)
 
 
+@needs_opennmt
 def test_texts_of_unequal_length_fail_their_cells_and_the_report_says_so(toy):
     written(toy.folder / "dev.ru", "one line\n")
     (row,) = toy.run('[grids.a]\ndimensions = [20]\ninitialisations = ["random"]').translation

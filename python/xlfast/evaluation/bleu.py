@@ -14,7 +14,7 @@ from xlfast.corpus.processes import map_in_processes
 from xlfast.corpus.tokeniser import Tokeniser
 from xlfast.errors import InputError
 from xlfast.evaluation.bootstrap import Counts, Difference, Estimate, resampled_sums
-from xlfast.evaluation.segments import Segments, Text, check_parallel
+from xlfast.evaluation.segments import Segments, Text, check_parallel, warn_if_accents_differ
 
 # sacrebleu's other tokenisers download a model.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
@@ -163,6 +163,7 @@ def compare_systems(
     wanted = [Segments.read(text, f"reference {number}", encoding) for number, text in enumerate(references, 1)]
     given = [Segments.read(text, f"system {number}", encoding) for number, text in enumerate(systems, 1)]
     check_parallel([*wanted, *given])
+    warn_if_accents_differ([*wanted, *given])
     for text in (*given, *wanted):
         if not allow_subwords:
             text.refuse_subwords()

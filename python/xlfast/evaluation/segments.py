@@ -2,9 +2,11 @@
 
 import os
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from xlfast.corpus.lines import lines_of, read_blocks
 from xlfast.errors import InputError, XlfastWarning
@@ -45,6 +47,18 @@ class Segments:
         if ends >= max(_TOKENISED_ENDS, len(self.lines) / 4):
             message = f"{self.name}: {ends:,} lines end in ' .', but sacreBLEU is for detokenised text"
             warnings.warn(f"{message}; run xlfast restore first, or add --tokenised", XlfastWarning, stacklevel=3)
+
+    def is_in_form(self, form: Literal["NFC", "NFD"]) -> bool:
+        return all(unicodedata.is_normalized(form, line) for line in self.lines)
+
+
+def warn_if_accents_differ(texts: Sequence[Segments]) -> None:
+    """sacreBLEU compares code points, so a decomposed é never matches a composed one."""
+    composed = [text for text in texts if not text.is_in_form("NFD")]
+    decomposed = [text for text in texts if composed and text.is_in_form("NFD") and not text.is_in_form("NFC")]
+    if decomposed:
+        found = f"{decomposed[0].name} has decomposed accents (NFD) and {composed[0].name} has not"
+        warnings.warn(f"{found}, so their accented words never match; convert both to NFC", XlfastWarning, stacklevel=3)
 
 
 def check_parallel(texts: Sequence[Segments]) -> None:

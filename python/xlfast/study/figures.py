@@ -16,7 +16,7 @@ from xlfast.study.tasks import Record
 Styles = Mapping[str, dict[str, Any]]
 
 _WIDTH = 10.5
-_COLOURS = (BLUE, ORANGE, "#1b8a6b", "#8c56a8", "#c29500", "#c7477f", "#45a5d6", "#7a5236")
+_COLOURS = (BLUE, ORANGE, "#1b8a6b", "#8c56a8", "#c29500", "#c7477f", "#45a5d6", "#7a5236", "#7aa832", "#8a8fa8")
 _MARKERS = "osD^vPX"
 _BASELINE: dict[str, Any] = {"color": "#444444", "marker": "*"}
 _MOST_COLUMNS = 4
@@ -49,7 +49,16 @@ def _legend(figure: Figure) -> None:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), 5))
+        inches = 0.8 + 0.075 * max(map(len, entries))  # Of one entry, with its mark.
+        columns = max(int(figure.get_figwidth() / inches), 1)
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), columns))
+
+
+def _one_scale(figure: Figure) -> None:
+    """Let the panels' heights be compared."""
+    top = max(5, *(axes.get_ylim()[1] for axes in figure.axes))
+    for axes in figure.axes:
+        axes.set_ylim(0, top)
 
 
 def _percentages(rows: Sequence[Record], share: str, words: str) -> tuple[Any, Any]:
@@ -60,11 +69,14 @@ def _percentages(rows: Sequence[Record], share: str, words: str) -> tuple[Any, A
 
 
 def _accuracy_lines(axes: Axes, rows: Sequence[Record], share: str, words: str, styles: Styles) -> None:
-    for (method,), points in grouped((row for row in rows if row[share] is not None), ["method"]).items():
+    lines = grouped((row for row in rows if row[share] is not None), ["method"])
+    span = max(row["dimension"] for row in rows) / min(row["dimension"] for row in rows)
+    for number, ((method,), points) in enumerate(lines.items()):
         points.sort(key=lambda row: row["dimension"])
-        dimensions, style = np.array([row["dimension"] for row in points]), styles[method]
+        nudge = span ** (0.015 * (number - (len(lines) - 1) / 2))  # So that equal scores do not hide each other.
+        dimensions, style = nudge * np.array([row["dimension"] for row in points]), styles[method]
         values, reach = _percentages(points, share, words)
-        axes.fill_between(dimensions, values - reach[0], values + reach[1], color=style["color"], alpha=0.1, lw=0)
+        axes.vlines(dimensions, values - reach[0], values + reach[1], color=style["color"], alpha=0.45, linewidth=1)
         axes.plot(dimensions, values, label=method, markersize=5, linewidth=1.4, clip_on=False, **style)
         failed = np.array([row["failed"] > 0 for row in points])
         hollow: dict[str, Any] = style | {"linestyle": "", "markerfacecolor": "white", "markersize": 5, "zorder": 3}
@@ -82,15 +94,16 @@ def dimension_figure(rows: Sequence[Record], styles: Styles) -> Figure:
         upper.axhline(100 * found[0]["copy_baseline"], color=GREY, linestyle="--", lw=1, label="copying the word")
         dimensions = sorted({row["dimension"] for row in found})
         for axes in (upper, lower):
-            axes.set(xscale="log", ylim=(0, max(5, upper.get_ylim()[1], lower.get_ylim()[1])))
+            axes.set_xscale("log")
             axes.set_xticks(dimensions, list(map(str, dimensions)))
             axes.set_xticks([], minor=True)
-            axes.tick_params(axis="x", labelrotation=90 * (len(dimensions) > 5), labelsize=9)
+            axes.tick_params(axis="x", labelrotation=90 * (len(dimensions) > 5), labelsize=8)
         upper.set_title(pair)
         lower.set_xlabel("dimension")
     for upper, lower in stacks[::_MOST_COLUMNS]:
         upper.set_ylabel("P@1 (%), all pairs")
         lower.set_ylabel("P@1 (%), two spellings")
+    _one_scale(figure)
     _legend(figure)
     return figure
 
@@ -108,9 +121,10 @@ def variant_figure(rows: Sequence[Record]) -> Figure:
             lines = {"linewidth": 0.7, "ecolor": "#333333"}
             axes.bar(places, values, width, yerr=reach, error_kw=lines, color=styles[variant]["color"], label=variant)
         axes.set_xticks(range(len(methods)), methods, rotation=35, ha="right", rotation_mode="anchor")
-        axes.set(title=pair, ylim=(0, max(5, axes.get_ylim()[1])))
+        axes.set_title(pair)
     for (axes,) in stacks[::_MOST_COLUMNS]:
         axes.set_ylabel("P@1 (%), common words")
+    _one_scale(figure)
     _legend(figure)
     return figure
 

@@ -54,7 +54,7 @@ def _dimension_sections(means: Sequence[Record], styles: figures.Styles) -> list
         lines = grouped(rows, ["pair", "method"])
         sections.append(
             {
-                "heading": f"{segmentation}, {embedding} vectors",
+                "heading": f"Segmentation: {segmentation}. Embedding: {embedding}",
                 "figure": _embedded(figures.dimension_figure(rows, styles)),
                 "columns": sorted({row["dimension"] for row in rows}),
                 "lines": [{row["dimension"]: row for row in line} for line in lines.values()],
@@ -67,7 +67,7 @@ def _variant_sections(means: Sequence[Record]) -> list[Record]:
     sections = []
     varied = _varying(means, ["pair", "dimension", "method"], ["segmentation", "embedding"])
     for (dimension,), found in grouped((row for row in varied if row["common_words"]), ["dimension"]).items():
-        axes = [key for key in ("segmentation", "embedding") if len(grouped(found, [key])) > 1]
+        axes = [key for key in ("segmentation", "embedding") if _varying(found, ["pair"], [key])]
         rows = [row | {"variant": ", ".join(row[key] for key in axes)} for row in found]
         sections.append(
             {

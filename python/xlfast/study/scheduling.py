@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, ParamSpec, TypeVar
 
 from xlfast.backends import thread_count
@@ -18,23 +18,18 @@ class Workers(Executor):
 
     def __init__(self) -> None:
         self._pools = ExitStack()
-        self._busy: dict[Future[Any], Executor] = {}
-
-    def _idle_pool(self) -> Executor:
-        for future in [future for future in self._busy if future.done()]:
-            pool = self._busy.pop(future)
-            if not isinstance(future.exception(), BrokenExecutor):
-                return pool
-        new: Executor = self._pools.enter_context(worker_pool(1))
-        return new
+        self._pool_of: dict[Future[Any], Executor] = {}
 
     def submit(
         self, work: Callable[Arguments, Result], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> Future[Result]:
-        pool = self._idle_pool()
-        future = pool.submit(work, *arguments, **keywords)
-        self._busy[future] = pool
-        return future
+        while True:
+            ended = next((future for future in self._pool_of if future.done()), None)
+            pool = self._pool_of.pop(ended) if ended else self._pools.enter_context(worker_pool(1))
+            with suppress(BrokenExecutor):  # Its worker has died, at work or idle.
+                future = pool.submit(work, *arguments, **keywords)
+                self._pool_of[future] = pool
+                return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._pools.close()
