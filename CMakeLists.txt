@@ -27,3 +27,4 @@ list(TRANSFORM decoder_sources REPLACE ".+" "csrc/decoder/\\0.cpp")
 xlfast_extension(decoder ${decoder_sources})
 # GCC 12 sees overlapping copies inside std::string that cannot happen (its bug 105329).
 target_compile_options(_decoder PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+set_source_files_properties(csrc/subwords/phrase_skipgram.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

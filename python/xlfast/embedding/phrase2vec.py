@@ -15,6 +15,7 @@ _NOISE_SLOTS_A_WORD = 50
 _NOISE_POWER = 0.75
 _LAST_RATE_SHARE = 1e-4
 _BLOCK_BYTES = 1 << 18
+_CACHE_LINE_BYTES = 64
 
 
 class PhraseMatcher:
@@ -45,6 +46,13 @@ class PhraseMatcher:
         return np.stack([words, *(rows[found] for rows, found in zip(self._rows, ngrams, strict=True))])
 
 
+def _aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
+    """Return a table that starts on a cache line, so that vector loads do not straddle two."""
+    space = np.zeros(rows * width + _CACHE_LINE_BYTES, np.float32)
+    start = -space.ctypes.data % _CACHE_LINE_BYTES // space.itemsize
+    return space[start : start + rows * width].reshape(rows, width)
+
+
 def _scheduled_blocks(corpus: TokenFile, settings: Training) -> Iterator[tuple[bytes, float, float]]:
     """Yield the blocks of all epochs, each with the learning rate at its start and at its end."""
     epochs = settings.epochs_for(corpus.tokens)
@@ -68,10 +76,11 @@ def train_phrase2vec(
     slots = np.ceil(weights * (_NOISE_SLOTS_A_WORD / weights.mean())).astype(np.int64)
     noise = np.repeat(np.arange(len(counts), dtype=np.int32), slots)
 
-    inputs = np.random.default_rng(settings.seed).random((len(counts) + len(phrases), settings.dim), np.float32)
+    inputs = _aligned_zeros(len(counts) + len(phrases), settings.dim)
+    np.random.default_rng(settings.seed).random(out=inputs, dtype=np.float32)
     inputs -= 0.5
     inputs /= settings.dim
-    outputs = np.zeros((len(counts), settings.dim), np.float32)
+    outputs = _aligned_zeros(len(counts), settings.dim)
     seen = np.zeros(len(inputs), np.bool_)
 
     def train(task: tuple[int, tuple[bytes, float, float]]) -> None:
