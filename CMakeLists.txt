@@ -28,3 +28,5 @@ xlfast_extension(decoder ${decoder_sources})
 # GCC 12 sees overlapping copies inside std::string that cannot happen (its bug 105329).
 target_compile_options(_decoder PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 set_source_files_properties(csrc/subwords/phrase_skipgram.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+xlfast_extension(alignment csrc/alignment/extraction.cpp csrc/alignment/lexical_weights.cpp
+                 csrc/alignment/scoring.cpp csrc/alignment/word_features.cpp)
