@@ -1,25 +1,39 @@
-"""Two made-up languages with one grammar. Texts with the same seed are translations of each other."""
+"""Two invented languages with one grammar of topics, but different words and word order."""
 
 import numpy as np
 
 from corpora import written
 
-WORDS = 150
+WORDS = 120
+LETTERS = {"fr": "abcdefghij", "ru": "клмнопрсту"}
+_FOLLOWING = np.random.default_rng(0).integers(WORDS, size=(WORDS, 5))
 
 
-def spelled(number, letters):
-    return "".join(letters[int(digit)] for digit in f"{number:03}")
+def word(number, lang):
+    """One word in four is spelled alike in both, from which the mapping can start."""
+    return "".join(LETTERS[lang if number % 4 else "fr"][int(digit)] for digit in f"{number:03}")
 
 
-def language(path, seed, letters, lines=4000):
-    """Different sentences from the same random walk over words, spelled with other letters."""
-    following = np.random.default_rng(0).integers(WORDS, size=(WORDS, 6))
+def _sentence(walk, lang):
+    """In `ru`, one word in six moves behind the next, and another in ten takes a particle."""
+    numbers = list(walk)
+    if lang == "ru":
+        for place in range(len(numbers) - 1):
+            if walk[place] % 6 == 0 and walk[place + 1] % 6:
+                numbers[place : place + 2] = walk[place + 1], walk[place]
+    words = [word(number, lang) + " же" * (lang == "ru" and number % 10 == 1) for number in numbers]
+    return " ".join(words).capitalize() + "."
+
+
+def sentences(lang, seed, count):
+    """The same seed gives translations of the same sentences."""
     random = np.random.default_rng(seed)
-    walks = [random.integers(WORDS, size=lines)]
-    for _ in range(10):
-        walks.append(following[walks[-1], random.integers(6, size=lines)])
-    names = [spelled(number, letters) for number in range(WORDS)]
-    return written(path, "".join(" ".join(names[n] for n in walk).capitalize() + "\n" for walk in np.transpose(walks)))
+    walks = [random.integers(WORDS, size=count)]
+    for _ in range(8):
+        walks.append(_FOLLOWING[walks[-1], random.integers(5, size=count)])
+    return [_sentence(walk, lang) for walk in np.transpose(walks).tolist()]
 
 
-PAIRS = [(spelled(number, "abcdefghij"), spelled(number, "клмнопрсту")) for number in range(WORDS)]
+def text_file(path, seed, count):
+    """The file's suffix is its language."""
+    return written(path, "".join(f"{line}\n" for line in sentences(path.suffix[1:], seed, count)))

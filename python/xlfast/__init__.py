@@ -83,7 +83,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("evaluation", "io", "nmt"):
+    if name in ("evaluation", "io", "nmt", "smt"):
         return import_module(f"{__name__}.{name}")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'xlfast' has no attribute {name!r}")

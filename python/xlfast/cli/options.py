@@ -24,6 +24,12 @@ def _check_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
     return name
 
 
+def assignments(_: click.Context, __: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [item for item in items if "=" not in item]:
+        raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE")
+    return dict(item.split("=", 1) for item in items)
+
+
 # Holds for the whole command, so the function takes no argument for it.
 threads = click.option(
     "--threads",

@@ -28,13 +28,14 @@ class TextForm:
     lang: str
     case: str = "keep"
     truecaser: Truecaser = field(default_factory=lambda: Truecaser({}))
+    split_hyphens: bool = False
 
     def __post_init__(self) -> None:
         check_case(self.case)
 
     def tokenise(self, lines: Iterable[str]) -> list[str]:
         """Return the tokens of raw lines, in the case in which they were written."""
-        moses = {"escape": False, "split_hyphens": False}
+        moses = {"escape": False, "split_hyphens": self.split_hyphens}
         return lines_of(tokenise_block(self.lang, moses, False, block_of(checked_lines(lines))))
 
     def set_case(self, tokenised: Iterable[str]) -> list[str]:

@@ -22,12 +22,6 @@ def _steps(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
     return None if text is None else text.replace(",", " ").split()
 
 
-def _settings(_: click.Context, __: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
-    if malformed := [item for item in items if "=" not in item]:
-        raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE")
-    return dict(item.split("=", 1) for item in items)
-
-
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.argument("target")
@@ -36,7 +30,9 @@ def _settings(_: click.Context, __: click.Parameter, items: tuple[str, ...]) -> 
 @click.option(
     "-d", "--dictionary", "dictionaries", multiple=True, metavar="FILE", help="Known translations; one file a source."
 )
-@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="A method's setting.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=options.assignments, help="A method's setting."
+)
 @click.option(
     "--lexicon", default="50000", metavar="N|all", callback=_word_count, help="Words of each side in the lexicon."
 )

@@ -1,0 +1,122 @@
+"""`xlfast translate`: each token becomes its best translation in an aligned space, and the order stays."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from xlfast.corpus.casing import Truecaser
+from xlfast.corpus.forms import TextForm
+from xlfast.corpus.languages import language_of
+from xlfast.corpus.lines import block_of, lines_of, read_blocks, split_at_spaces, write_blocks
+from xlfast.corpus.memo import Memo
+from xlfast.corpus.subwords import Segmenter, join_pieces
+from xlfast.embedding.phrases import PHRASE_SPACE
+from xlfast.errors import InputError
+from xlfast.io import StrPath, check_outputs
+from xlfast.lexicon import lookup
+from xlfast.lexicon.results import read_report
+from xlfast.mapping.alignment import SIDES
+from xlfast.workflow.mapping import result_files
+from xlfast.workflow.text_record import read_text_record
+
+_PIECE_MARK = "@@"
+_BLOCK_BYTES = 1 << 23  # Each block that has an unknown word costs a pass over the vectors.
+
+
+def _translated(lexicon: Mapping[str, str], token: str) -> str:
+    if any(map(str.isdigit, token)) or not any(map(str.isalpha, token)):
+        return token
+    if token in lexicon:
+        return lexicon[token]
+    found = lexicon.get(token.lower())
+    if found is None:
+        return token
+    return found.upper() if token.isupper() and len(token.rstrip("'")) > 1 else found[0].title() + found[1:]
+
+
+def substitute(lines: Iterable[str], lexicon: Mapping[str, str]) -> list[str]:
+    """Translate tokenised lines. Unknown tokens are copied, as are numbers and punctuation.
+
+    A token that is known only in lower case passes its capitals on.
+    """
+    known = Memo(partial(_translated, lexicon))
+    return [" ".join(map(known.__getitem__, split_at_spaces(line))) for line in lines]
+
+
+def translate_file(
+    translate: Callable[[list[str]], list[str]], source: StrPath, out: StrPath, encoding: str, size: int
+) -> None:
+    """Pass a text through `translate` in blocks of about `size` bytes."""
+    blocks = read_blocks(source, "translating", encoding=encoding, size=size)
+    write_blocks((block_of(translate(lines_of(block))) for block in blocks), out)
+
+
+class WordTranslator:
+    """Translates with a folder from `xlfast map` or `xlfast pipeline`; with `reverse`, from its target language.
+
+    A pipeline's record says how to prepare the text. Otherwise the languages are `langs`, in the folder's order, or
+    those in the names of the vector files that were mapped.
+    """
+
+    def __init__(
+        self,
+        folder: StrPath,
+        *,
+        reverse: bool = False,
+        langs: Sequence[str | None] = (None, None),
+        device: str = "auto",
+    ) -> None:
+        if len(langs) != len(SIDES):
+            raise InputError(f"langs must name two languages, not {langs!r}")
+        self._folder, self._reverse, self._device = folder, reverse, device
+        self._lexicon: dict[str, str] = {}
+        self._asked: set[str] = set()
+        record = read_text_record(folder)
+        self._segmenter = Segmenter(record.codes) if record and record.codes else None
+        if record:
+            codes = [language_of(folder, lang or known) for lang, known in zip(langs, record.languages, strict=True)]
+            models = map(Truecaser.load, record.truecase_models)
+            forms = [TextForm(code, record.case, model) for code, model in zip(codes, models, strict=True)]
+        else:
+            report = read_report(Path(folder))
+            names = [report[side]["path"] or side for side in SIDES]
+            forms = [TextForm(language_of(name, lang)) for name, lang in zip(names, langs, strict=True)]
+        self._source, self._target = reversed(forms) if reverse else forms
+
+    def _learn(self, lines: list[str]) -> None:
+        tokens = {token for line in lines for token in split_at_spaces(line)}
+        new = (tokens | set(map(str.lower, tokens))) - self._asked
+        self._asked |= new
+        for word, found in lookup(self._folder, new, top=1, reverse=self._reverse, device=self._device).items():
+            if found:
+                # A piece ends a word exactly where its source does, so that no two words run together.
+                mark = _PIECE_MARK if word.endswith(_PIECE_MARK) else ""
+                self._lexicon[word] = found[0].word.replace(PHRASE_SPACE, " ").removesuffix(_PIECE_MARK) + mark or word
+
+    def translate(self, lines: Iterable[str]) -> list[str]:
+        """Return the translation of each raw line."""
+        tokenised = self._source.tokenise(lines)
+        units = self._source.set_case(tokenised)
+        if self._segmenter:
+            units = self._segmenter.segment(units)
+        self._learn(units)
+        translated = substitute(units, self._lexicon)
+        if self._segmenter:
+            translated = lines_of(join_pieces(block_of(translated)))
+        return self._target.restore(translated, tokenised)
+
+
+def translate_words(
+    folder: StrPath,
+    source: StrPath,
+    out: StrPath,
+    *,
+    reverse: bool = False,
+    langs: Sequence[str | None] = (None, None),
+    device: str = "auto",
+    encoding: str = "utf-8",
+) -> None:
+    """Translate a raw text file with a `WordTranslator`. "-" is standard input or output."""
+    check_outputs([source, *result_files(folder)], [out])
+    translator = WordTranslator(folder, reverse=reverse, langs=langs, device=device)
+    translate_file(translator.translate, source, out, encoding, _BLOCK_BYTES)
