@@ -7,20 +7,18 @@
 #include <cmath>
 #include <optional>
 
-#include "base/arithmetic.h"
+#include "ops/plain_lists.h"
 
 namespace xlfast {
 namespace {
 
 constexpr int64_t kGrain = 1024;
 
-// Longer plain lists cost rescoring and prove more rows.
 NeighbourLists plain_lists(const Side& side, int64_t candidates, int neighbourhood) {
   std::vector<int32_t> lengths(side.vectors.count);
-  const int spare = side.sketch.data ? 0 : candidates < 8000 ? 2 : candidates < 60000 ? 4 : 8;
+  const int spare = side.sketch.data ? 0 : spare_neighbours(candidates);
   for (int64_t i = 0; i < side.vectors.count; ++i) {
-    const int64_t wanted = std::ssize((*side.lists)[i]);
-    lengths[i] = std::min(candidates, std::max<int64_t>(neighbourhood, wanted + wanted / 2) + spare);
+    lengths[i] = plain_length(std::ssize((*side.lists)[i]), neighbourhood, spare, candidates);
   }
   return NeighbourLists(lengths);
 }
@@ -30,22 +28,20 @@ struct PlainSide {
       : lists(plain_lists(side, candidates, neighbourhood)) {}
 
   void summarise(int64_t candidates, int neighbourhood) {
-    const int64_t count = lists.count(), averaged = std::min<int64_t>(neighbourhood, candidates);
+    const int64_t count = lists.count();
     for (auto* values : {&summary.mean, &summary.best, &bias, &ceiling}) values->resize(count);
     for (int64_t i = 0; i < count; ++i) {
-      double total = 0;
-      for (const Key key : lists[i].first(averaged)) total += score_of(key);
-      summary.mean[i] = total / averaged;
-      summary.best[i] = score_of(lists[i].front());
-      bias[i] = -summary.mean[i] / 2;
-      ceiling[i] = std::ssize(lists[i]) == candidates ? -kInfinity : score_of(lists[i].back());
+      const PlainSummary found = summarise_plain(lists[i], neighbourhood, candidates);
+      summary.mean[i] = found.mean;
+      summary.best[i] = found.best;
+      bias[i] = found.bias;
+      ceiling[i] = found.ceiling;
     }
   }
 
   NeighbourLists lists;
   Neighbourhoods summary;
-  std::vector<float> bias;
-  std::vector<float> ceiling;  // on the products that the list leaves out
+  std::vector<float> bias, ceiling;
 };
 
 // For each vector of `own`, the vectors of `other` that list it but are not in its own list.

@@ -14,8 +14,8 @@ struct Vectors {
   int dim = 0;
   const float* scale = nullptr;  // null means all ones
 
-  const float* row(int64_t index) const { return data + index * dim; }
-  float scale_of(int64_t index) const { return scale ? scale[index] : 1.0f; }
+  constexpr const float* row(int64_t index) const { return data + index * dim; }
+  constexpr float scale_of(int64_t index) const { return scale ? scale[index] : 1.0f; }
 };
 
 }  // namespace xlfast
