@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import gpus
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -18,3 +20,21 @@ def real_data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     subprocess.run([sys.executable, SHARED_DATA / "unpack", folder], check=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def emulator_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("emulator")
+
+
+@pytest.fixture(scope="session")
+def emulator(emulator_folder):
+    """The CUDA extension on emulated GPUs. XLFAST_EMULATOR may name one that is already built."""
+    return gpus.load(os.environ.get("XLFAST_EMULATOR") or gpus.build_emulator(emulator_folder, "plain"))
+
+
+@pytest.fixture
+def cuda(request, monkeypatch):
+    """Makes device="cuda" work: on the real GPU if there is one, and otherwise on the emulator."""
+    if not gpus.is_real():
+        gpus.install(monkeypatch, request.getfixturevalue("emulator"))

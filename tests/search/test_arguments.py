@@ -86,7 +86,7 @@ def test_empty_sides():
 
 
 def test_a_missing_device_or_kernel_is_named():
-    with pytest.raises(xlfast.DeviceError, match="no CUDA back end"):
-        xlfast.topk(X, Y, device="cuda:1")
+    with pytest.raises(xlfast.DeviceError, match="GPU"):
+        xlfast.topk(X, Y, device="cuda:99")
     with pytest.raises(xlfast.DeviceError, match="portable"), xlfast.using(kernel="abacus"):
         pass

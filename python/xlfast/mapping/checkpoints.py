@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from xlfast import gpu
 from xlfast.errors import FormatError, InputError
 from xlfast.io.archive import Arrays, read_archive, write_archive
 
@@ -17,6 +18,10 @@ _KIND = "xlfast checkpoint"
 _VERSION = 1
 _LEAST_SECONDS_APART = 2.0
 _LARGEST_SHARE_OF_TIME = 0.02
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) or gpu.index_of(value) is not None
 
 
 class Checkpoints:
@@ -53,8 +58,8 @@ class Checkpoints:
         arrays: Arrays = {}
         values: dict[str, State] = {}
         for number, (name, state) in enumerate(self._states.items()):
-            values[name] = {key: value for key, value in state.items() if not isinstance(value, np.ndarray)}
-            arrays |= {f"{number}.{key}": value for key, value in state.items() if key not in values[name]}
+            values[name] = {key: value for key, value in state.items() if not _is_array(value)}
+            arrays |= {f"{number}.{key}": np.asarray(value) for key, value in state.items() if key not in values[name]}
         path.parent.mkdir(parents=True, exist_ok=True)
         write_archive(path, _KIND, _VERSION, {"run": run, "states": values}, arrays)
         ended = time.monotonic()

@@ -1,16 +1,16 @@
 """VecMap's self-learning: fit a rotation to the dictionary, induce a new dictionary, and repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from xlfast.dense import Floats, Indices, matmul
+from xlfast.dense import Floats, Indices
+from xlfast.mapping.algebra import algebra_for
 from xlfast.mapping.checkpoints import Checkpoints
 from xlfast.mapping.problem import Record
 from xlfast.mapping.settings import require
-from xlfast.mapping.solvers import procrustes
 from xlfast.progress import stage
 from xlfast.search import induce
 
@@ -54,14 +54,15 @@ class Learned(NamedTuple):
 
 
 class _Step(NamedTuple):
-    rotation: Floats
-    pairs: Indices
+    rotation: Any
+    pairs: Any
     objective: float
 
 
 @dataclass(frozen=True)
 class _State:
-    pairs: Indices
+    pairs: Any
+    """These stay on the device from one iteration to the next."""
     keep: float
     record: float = -100.0
     last_event: int = 0
@@ -88,13 +89,13 @@ def self_learn(
     checkpoints = checkpoints or Checkpoints()
     saved = checkpoints.load(name)
     state = _State(**saved) if saved else _State(pairs, schedule.keep)
-    frequent = slice(schedule.cutoff or None)
+    algebra = algebra_for(x, z, schedule.cutoff, device)
 
-    def step(pairs: Indices, keep: float, iteration: int) -> _Step:
-        rotation = procrustes(x, z, pairs)
+    def step(pairs: Any, keep: float, iteration: int) -> _Step:
+        rotation = algebra.procrustes(pairs)
         induced = induce(
-            matmul(x[frequent], rotation),
-            z[frequent],
+            algebra.mapped(rotation),
+            algebra.targets,
             keep=keep,
             seed=seed,
             iteration=iteration,
@@ -105,11 +106,11 @@ def self_learn(
         return _Step(rotation, induced.pairs, float(induced.objective))
 
     # Without dropout a step depends on its dictionary alone, so once one repeats the rest costs nothing.
-    known_steps: dict[bytes, _Step] = {}
+    known_steps: dict[Hashable, _Step] = {}
     with stage(name) as advance:
         while opened := _open_iteration(state, schedule):
             iteration = len(opened.history) + 1
-            key = np.asarray(opened.pairs, np.int64).tobytes()
+            key = algebra.identity(opened.pairs) if opened.keep == 1 else None
             result = known_steps.get(key) or step(opened.pairs, opened.keep, iteration)
             if opened.keep == 1:
                 known_steps = dict([*known_steps.items(), (key, result)][-_LONGEST_CYCLE:])
@@ -120,8 +121,8 @@ def self_learn(
             checkpoints.save(name, vars(state))
             advance(objective=f"{result.objective:.4f}", keep=f"{state.keep:g}")
             if observe:
-                observe(record, result.rotation)
-    return Learned(state.pairs, state.history[-1]["objective"], state.history)
+                observe(record, np.asarray(result.rotation))
+    return Learned(np.asarray(state.pairs), state.history[-1]["objective"], state.history)
 
 
 def _open_iteration(state: _State, schedule: Schedule) -> _State | None:

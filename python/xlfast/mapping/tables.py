@@ -124,7 +124,8 @@ def _signature(path: Path) -> tuple[int, int]:
 
 def checked_vectors(vectors: ArrayLike, name: str) -> Floats:
     """Return `vectors` as a float32 matrix that can be searched, or say which row cannot be used."""
-    return as_given(backends.engine("cpu"), name, vectors).rows
+    rows: Floats = as_given(backends.cpu_engine(), name, vectors).rows
+    return rows
 
 
 def join(blocks: Iterable[Embeddings], limit: int | None = None) -> Embeddings:

@@ -1,7 +1,7 @@
 """Dictionary induction: pairing each row with a row of the other side."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from xlfast import backends, dense, normalisation
 from xlfast._kernels import MAX_DIM
 from xlfast.errors import InputError
-from xlfast.search.operands import Float32, as_given, count, matrix, require_rows, require_same_width
+from xlfast.search.operands import (
+    Float32,
+    as_given,
+    count,
+    matrix,
+    require_rows,
+    require_same_width,
+    returned,
+    rows_for,
+)
 
 _DIRECTIONS = {"forward": (True, False), "backward": (False, True), "union": (True, True)}
 _SEED_RANGE = 2**64
@@ -49,7 +58,7 @@ def induce(
     (0 turns that off). Each score is kept with probability `keep` and is otherwise 0, as in Artetxe, Labaka and
     Agirre (2018). Rows are used as given. The draws depend only on `seed` and `iteration`.
     """
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     if not 0 < keep <= 1:
         raise InputError(f"keep must be above 0 and at most 1, not {keep}")
     seed, iteration = count("seed", seed, least=0) % _SEED_RANGE, count("iteration", iteration, least=0) % _SEED_RANGE
@@ -57,9 +66,8 @@ def induce(
     require_same_width(left, right)
     require_rows(x=left, y=right)
     neighbourhood = count("neighbourhood", neighbourhood, least=0, most=max(len(left.rows), len(right.rows)))
-    return Induction(
-        *engine.induce(left.rows, right.rows, *_directions(direction), neighbourhood, keep, seed, iteration)
-    )
+    found: Any = engine.induce(left.rows, right.rows, *_directions(direction), neighbourhood, keep, seed, iteration)
+    return returned(engine, Induction(*found), x, y)
 
 
 def _sorted_similarities(rows: Float32) -> Float32:
@@ -95,14 +103,17 @@ def similarity_init(
     sorted row of the square root of its side's Gram matrix; `normalise` is applied to those descriptions, which
     are then paired as `induce` does (Artetxe, Labaka and Agirre, 2018). Memory grows with q squared.
     """
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     directions = _directions(direction)
-    x, y = matrix("x", x), matrix("y", y)
-    size = min(len(x), len(y), count("words", words, least=0) or len(x))
+    source, target = matrix("x", x), matrix("y", y)
+    size = min(len(source), len(target), count("words", words, least=0) or len(source))
     if size > MAX_DIM:
         raise InputError(f"the similarity start takes at most {MAX_DIM:,} words, not {size:,}; 4,000 is usual")
-    left, right = as_given(engine, "x", x[: size or 1]), as_given(engine, "y", y[: size or 1])
+    cpu = backends.cpu_engine()  # The descriptions are made on the host, so that every device pairs the same ones.
+    left, right = as_given(cpu, "x", source[: size or 1]), as_given(cpu, "y", target[: size or 1])
     require_rows(x=left, y=right)
     neighbourhood = count("neighbourhood", neighbourhood, least=0, most=size)
     profiles = [normalisation.normalise(_sorted_similarities(side.rows), normalise) for side in (left, right)]
-    return Induction(*engine.induce(profiles[0], profiles[1], *directions, neighbourhood, profiles=True))
+    left_rows, right_rows = (rows_for(engine, "profiles", rows) for rows in profiles)
+    found: Any = engine.induce(left_rows, right_rows, *directions, neighbourhood, profiles=True)
+    return returned(engine, Induction(*found), x, y)

@@ -1,12 +1,12 @@
 """Exact nearest neighbours, by dot product and by CSLS."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from xlfast import backends
-from xlfast._kernels import Engine
+from xlfast.backends import Engine
 from xlfast.errors import InputError
 from xlfast.search.operands import (
     Float32,
@@ -15,8 +15,11 @@ from xlfast.search.operands import (
     as_unit,
     bias_for,
     count,
+    on_host,
+    placed,
     require_rows,
     require_same_width,
+    returned,
 )
 
 
@@ -39,12 +42,12 @@ def _search(
     if not len(x.rows) or not len(y.rows):
         return _nothing(x, y, k), _nothing(y, x, backward_k)
     k, backward_k = min(k, len(y.rows)), min(backward_k, len(x.rows))
-    forward, backward = engine.topk(x.rows, y.rows, k, backward_k, x.scale, y.scale, bias)
-    return Neighbours(*forward), Neighbours(*backward)
+    found: Any = engine.topk(x.rows, y.rows, k, backward_k, x.scale, y.scale, placed(engine, bias))
+    return Neighbours(*found[0]), Neighbours(*found[1])
 
 
 def _mean_scores(found: Neighbours) -> Float32:
-    means: Float32 = found.scores.mean(axis=1, dtype=np.float64).astype(np.float32)
+    means: Float32 = np.asarray(found.scores).mean(axis=1, dtype=np.float64).astype(np.float32)
     return means
 
 
@@ -53,24 +56,25 @@ def topk(x: ArrayLike, y: ArrayLike, k: int = 10, *, bias: ArrayLike | None = No
 
     Scores and indices are (n, min(k, m)), best first. Equal scores rank by index.
     """
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     k, queries, candidates = count("k", k), as_given(engine, "x", x), as_given(engine, "y", y)
-    return _search(engine, queries, candidates, k, bias=None if bias is None else bias_for(candidates, bias))[0]
+    found, _ = _search(engine, queries, candidates, k, bias=None if bias is None else bias_for(candidates, bias))
+    return returned(engine, found, x, y)
 
 
 def topk_both(x: ArrayLike, y: ArrayLike, k: int = 10, *, device: str = "auto") -> tuple[Neighbours, Neighbours]:
     """Return `topk(x, y, k)` and `topk(y, x, k)` for about the cost of one."""
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     k = count("k", k)
-    return _search(engine, as_given(engine, "x", x), as_given(engine, "y", y), k, backward_k=k)
+    return returned(engine, _search(engine, as_given(engine, "x", x), as_given(engine, "y", y), k, backward_k=k), x, y)
 
 
 def neighbourhood_means(x: ArrayLike, y: ArrayLike, k: int = 10, *, device: str = "auto") -> Float32:
     """Return, for each row of `x`, the mean of its `k` largest dot products with the rows of `y`."""
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     k, queries, candidates = count("k", k), as_given(engine, "x", x), as_given(engine, "y", y)
     require_rows(y=candidates)
-    return _mean_scores(_search(engine, queries, candidates, k)[0])
+    return returned(engine, _mean_scores(_search(engine, queries, candidates, k)[0]), x, y)
 
 
 def csls(
@@ -89,35 +93,35 @@ def csls_with_means(
     x: ArrayLike, y: ArrayLike, k: int = 1, *, neighbourhood: int = 10, device: str = "auto"
 ) -> tuple[Neighbours, Neighbours, Float32, Float32]:
     """Return what `csls` does, then r for the rows of `x` and of `y`, with which any other pair can be scored."""
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     k, neighbourhood = count("k", k), count("neighbourhood", neighbourhood)
     left, right = as_unit(engine, "x", x), as_unit(engine, "y", y)
     require_same_width(left, right)
     if not len(left.rows) or not len(right.rows):
         no_means = np.zeros(len(left.rows), np.float32), np.zeros(len(right.rows), np.float32)
-        return _nothing(left, right, k), _nothing(right, left, k), *no_means
+        return returned(engine, (_nothing(left, right, k), _nothing(right, left, k), *no_means), x, y)
     most = max(len(left.rows), len(right.rows))
-    found = engine.csls(left.rows, right.rows, min(k, most), min(neighbourhood, most), left.scale, right.scale)
-    return Neighbours(*found[0]), Neighbours(*found[1]), found[2], found[3]
+    found: Any = engine.csls(left.rows, right.rows, min(k, most), min(neighbourhood, most), left.scale, right.scale)
+    return returned(engine, (Neighbours(*found[0]), Neighbours(*found[1]), found[2], found[3]), x, y)
 
 
 def csls_queries(
     x: ArrayLike, y: ArrayLike, queries: ArrayLike, k: int = 1, *, neighbourhood: int = 10, device: str = "auto"
 ) -> Neighbours:
     """Return the rows `queries` of `csls(x, y, k)[0]`; neighbourhoods still come from all rows of both sides."""
-    engine = backends.engine(device)
+    engine = backends.engine(device, x, y)
     k, neighbourhood = count("k", k), count("neighbourhood", neighbourhood)
     left, right = as_unit(engine, "x", x), as_unit(engine, "y", y)
     require_same_width(left, right)
-    rows = np.asarray(queries)
+    rows = np.asarray(on_host("queries", queries))
     if rows.ndim != 1 or (
         len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(left.rows))
     ):
         raise InputError(f"queries must be a list of row numbers of x, from 0 to {len(left.rows) - 1}")
-    chosen = left.take(rows.astype(np.int64))
+    chosen = left.take(engine, rows.astype(np.int64))
     if not len(rows) or not len(right.rows):
-        return _nothing(chosen, right, k)
+        return returned(engine, _nothing(chosen, right, k), x, y)
     own_means = _mean_scores(_search(engine, chosen, right, neighbourhood)[0])
     candidate_means = _mean_scores(_search(engine, right, left, neighbourhood)[0])
     corrected = _search(engine, chosen, right, k, bias=candidate_means * np.float32(-0.5))[0]
-    return Neighbours(2 * corrected.scores - own_means[:, None], corrected.indices)
+    return returned(engine, Neighbours(2 * np.asarray(corrected.scores) - own_means[:, None], corrected.indices), x, y)

@@ -2,13 +2,18 @@
 
 import operator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from xlfast._kernels import MAX_DIM, Engine
+from xlfast import backends, gpu
+from xlfast._kernels import MAX_DIM
+from xlfast._kernels import Engine as CpuEngine
+from xlfast.backends import Engine
 from xlfast.errors import InputError
 
+T = TypeVar("T")
 Float32 = NDArray[np.float32]
 
 MAX_ROWS = 2_000_000_000
@@ -21,13 +26,45 @@ _SAFE_SQUARES = (1e-24, 1e24)
 
 @dataclass(frozen=True)
 class Operand:
-    """Float32 rows, each standing for itself times its `scale`."""
+    """Float32 rows, each standing for itself times its `scale`, in arrays of the engine that is to search them.
 
-    rows: Float32
-    scale: Float32 | None = None
+    Rows that are too many for a GPU stay in NumPy.
+    """
 
-    def take(self, indices: NDArray[np.int64]) -> "Operand":
-        return Operand(self.rows[indices], None if self.scale is None else self.scale[indices])
+    rows: Any
+    scale: Any = None
+    longest: float = 1.0
+    """The greatest norm."""
+
+    def take(self, engine: Engine, indices: NDArray[np.int64]) -> "Operand":
+        def taken(values: Any) -> Any:
+            if isinstance(engine, CpuEngine) or isinstance(values, np.ndarray):
+                return values[indices]
+            return engine.take(values, indices)
+
+        return Operand(taken(self.rows), None if self.scale is None else taken(self.scale), self.longest)
+
+
+def placed(engine: Engine, values: Any) -> Any:
+    """Return float32 or int64 `values` on the device of `engine`."""
+    return values if isinstance(engine, CpuEngine) or not isinstance(values, np.ndarray) else engine.upload(values)
+
+
+def returned(engine: Engine, found: T, *given: object) -> T:
+    """Return the arrays in `found`, or in its tuples, in NumPy, or else like the first of `given` that is on a GPU."""
+    if isinstance(engine, CpuEngine):
+        return found
+    model = next((array for array in given if gpu.index_of(array) is not None), None)
+    result: T = _converted(engine, found, model)
+    return result
+
+
+def _converted(engine: Engine, value: Any, model: object) -> Any:
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(_converted(engine, part, model) for part in value)
+    if isinstance(value, float):
+        return value
+    return np.asarray(value) if model is None else gpu.like(placed(engine, value), model)
 
 
 def count(name: str, value: int, *, least: int = 1, most: int | None = None) -> int:
@@ -41,7 +78,13 @@ def count(name: str, value: int, *, least: int = 1, most: int | None = None) -> 
     return value if most is None else min(value, most)
 
 
+def on_host(name: str, values: ArrayLike) -> ArrayLike:
+    """Return `values` themselves or, if they are on a GPU, a copy."""
+    return values if gpu.index_of(values) is None else np.asarray(gpu.borrow(name, values))
+
+
 def _numbers(name: str, values: ArrayLike) -> NDArray[np.generic]:
+    values = on_host(name, values)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -59,13 +102,15 @@ def _as_float32(array: NDArray[np.generic]) -> Float32:
 def matrix(name: str, values: ArrayLike) -> NDArray[np.generic]:
     """Return `values` as an array, checked to be a matrix within the size limits."""
     array = _numbers(name, values)
-    if array.ndim != 2:
-        raise InputError(f"{name} must have shape (rows, width), not {array.shape}")
-    if not 1 <= array.shape[1] <= MAX_DIM or len(array) > MAX_ROWS:
-        raise InputError(
-            f"{name} has shape {array.shape}; the limits are {MAX_ROWS:,} rows and widths 1 to {MAX_DIM:,}"
-        )
+    _require_matrix(name, array.shape)
     return array
+
+
+def _require_matrix(name: str, shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise InputError(f"{name} must have shape (rows, width), not {shape}")
+    if not 1 <= shape[1] <= MAX_DIM or shape[0] > MAX_ROWS:
+        raise InputError(f"{name} has shape {shape}; the limits are {MAX_ROWS:,} rows and widths 1 to {MAX_DIM:,}")
 
 
 def _require_finite(name: str, array: NDArray[np.generic], suspects: NDArray[np.intp]) -> None:
@@ -74,19 +119,44 @@ def _require_finite(name: str, array: NDArray[np.generic], suspects: NDArray[np.
             raise InputError(f"{name} has NaN or infinity in row {row}")
 
 
+def rows_for(engine: Engine, name: str, values: ArrayLike) -> Any:
+    """Return `values` as a float32 matrix: on the engine's GPU, if it has one and they fit there."""
+    if gpu.index_of(values) is not None:
+        array = gpu.borrow(name, values)
+        _require_matrix(name, array.shape)
+        return array.as_float32()
+    rows = _as_float32(matrix(name, values))
+    return engine.upload(rows) if not isinstance(engine, CpuEngine) and engine.has_room(rows.nbytes) else rows
+
+
 def as_given(engine: Engine, name: str, values: ArrayLike) -> Operand:
     """Return the rows themselves, checked to be finite."""
+    if not isinstance(engine, CpuEngine):
+        gpu_rows = rows_for(engine, name, values)
+        largest_square = engine.measure(gpu_rows, 0, np.inf)[1]
+        if not largest_square <= MAX_NORM**2:
+            as_given(backends.cpu_engine(), name, values)  # It names the row.
+        return Operand(gpu_rows, longest=largest_square**0.5)
     array = matrix(name, values)
     rows = _as_float32(array)
-    too_long = np.flatnonzero(~(engine.squared_norms(rows) <= MAX_NORM**2))
+    squares = engine.squared_norms(rows)
+    too_long = np.flatnonzero(~(squares <= MAX_NORM**2))
     if len(too_long):
         _require_finite(name, array, too_long)
         raise InputError(f"{name} has a norm above {MAX_NORM:g} in row {too_long[0]}, so scores would overflow float32")
-    return Operand(rows)
+    return Operand(rows, longest=float(squares.max(initial=0)) ** 0.5)
 
 
 def as_unit(engine: Engine, name: str, values: ArrayLike) -> Operand:
     """Return the rows with the scales that make them unit length; a zero row stays zero."""
+    if not isinstance(engine, CpuEngine):
+        gpu_rows = rows_for(engine, name, values)
+        scale, _, all_safe, any_zero = engine.measure(gpu_rows, *_SAFE_SQUARES)
+        may_have_underflowed = any_zero and not str(getattr(values, "dtype", "")).endswith(("16", "32"))
+        if all_safe and not may_have_underflowed:
+            return Operand(gpu_rows, scale)
+        rescaled = as_unit(backends.cpu_engine(), name, values)
+        return Operand(rows_for(engine, name, rescaled.rows), engine.upload(rescaled.scale))
     array = matrix(name, values)
     rows = _as_float32(array)
     squares = engine.squared_norms(rows)

@@ -63,6 +63,13 @@ def common_parser(script: str, description: str, *, languages: tuple[str, str]) 
     return parser
 
 
+def _search_device(flags: argparse.Namespace) -> str:
+    if flags.cuda is False:
+        return "cpu"
+    # Adversarial training needs only torch's GPU, and checks that.
+    return "cuda" if flags.cuda and "adversarial" not in flags else "auto"
+
+
 @dataclass(frozen=True)
 class Experiment:
     """A run's flags, its folder and its log."""
@@ -73,7 +80,7 @@ class Experiment:
 
     @property
     def device(self) -> str:
-        return "cpu" if self.flags.cuda is False else "auto"
+        return _search_device(self.flags)
 
     @property
     def data(self) -> Path:
@@ -121,8 +128,7 @@ class Experiment:
 def open_experiment(flags: argparse.Namespace) -> Iterator[Experiment]:
     """Check the common flags, create the folder with params.pkl and train.log, and log the flags."""
     _steps(flags)
-    if flags.cuda and "adversarial" not in flags:  # Adversarial training needs only torch's GPU, and checks that.
-        resolve_device("cuda")
+    resolve_device(_search_device(flags))
     needed = ["src_emb", "tgt_emb"] if flags.tgt_lang else ["src_emb"]
     for name in needed if flags.dico_eval == "default" else [*needed, "dico_eval"]:
         if not os.path.exists(getattr(flags, name)):  # noqa: PTH110 (an empty Path is the current folder)

@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> None:
         mapped = _mapped(x, z, pairs, flags)
         for output, table, rows in zip(outputs, tables, mapped, strict=True):
             output.write(Embeddings(table.words, rows))
-    warn_if_failed(judge_maps(*mapped, given_pairs=len(seeds.pairs) if seeds else 0))
+    warn_if_failed(judge_maps(*mapped, given_pairs=len(seeds.pairs) if seeds else 0, device=flags.device))
 
 
 def _known_pairs(dictionary: Dictionary, source: Embeddings, target: Embeddings) -> Indices:
