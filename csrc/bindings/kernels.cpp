@@ -1,10 +1,11 @@
-// The search kernels for Python. xlfast.search checks values; this file checks only what memory safety needs.
+// The search kernels for Python.
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 #include <cmath>
 #include <optional>
 
+#include "bindings/checks.h"
 #include "bindings/workers.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/dispatch.h"
@@ -24,24 +25,15 @@ using IndexArray = py::array_t<int64_t, py::array::c_style>;
 using PerRow = std::optional<FloatArray>;
 using NeighbourArrays = std::pair<FloatArray, IndexArray>;
 
-void require(bool condition, const char* message) {
-  if (!condition) throw py::value_error(message);
-}
-
 const float* per_row(const PerRow& values, int64_t rows) {
   require(!values || (values->ndim() == 1 && values->size() == rows), "expected one value for each row");
   return values ? values->data() : nullptr;
 }
 
 Vectors view(const FloatArray& matrix, const PerRow& scale = {}) {
-  require(
-      matrix.ndim() == 2 && matrix.shape(0) < INT32_MAX - 1024 && matrix.shape(1) >= 1 && matrix.shape(1) <= kMaxDim,
-      "expected a matrix within the size limits");
-  return {matrix.data(), matrix.shape(0), static_cast<int>(matrix.shape(1)), per_row(scale, matrix.shape(0))};
-}
-
-void require_comparable(const Vectors& x, const Vectors& y) {
-  require(x.dim == y.dim && x.count > 0 && y.count > 0, "expected two matrices with rows, of one width");
+  Vectors vectors = checked_matrix(matrix.data(), matrix.shape(), matrix.ndim());
+  vectors.scale = per_row(scale, vectors.count);
+  return vectors;
 }
 
 // The lists of one side, and the arrays that they are returned in.
@@ -81,6 +73,10 @@ class Engine {
       if (kernel == usable->name) kernel_ = usable;
     }
     require(kernel_, "no such micro-kernel on this CPU");
+    if (!cpu::obtain_permission(*kernel_)) {
+      set_device_error(("the system does not let this process use the micro-kernel " + kernel).c_str());
+      throw py::error_already_set();
+    }
   }
 
   FloatArray squared_norms(const FloatArray& matrix) {
@@ -113,7 +109,7 @@ class Engine {
             const PerRow& y_scale) {
     const Vectors rows = view(x, x_scale), columns = view(y, y_scale);
     require_comparable(rows, columns);
-    require(neighbourhood >= 0, "expected a neighbourhood of 0 or more");
+    require_correction(neighbourhood);
     Result forward(rows.count, k, columns.count), backward(columns.count, k, rows.count);
     BothNeighbourhoods plain;
     run([&](Backend& backend, Workers& workers) {
@@ -130,7 +126,7 @@ class Engine {
               uint64_t seed, uint64_t iteration, bool profiles) {
     const Vectors rows = view(x), columns = view(y);
     require_comparable(rows, columns);
-    require(neighbourhood >= 0 && keep > 0 && keep <= 1, "expected a neighbourhood of 0 or more, and keep in (0, 1]");
+    require_correction(neighbourhood, keep);
     Induction induction;
     run([&](Backend& backend, Workers& workers) {
       const Sketch row_sketch = profiles ? sketch_profiles(rows, workers) : Sketch{};

@@ -13,7 +13,7 @@ namespace {
 
 // Shorter runs allow finer codes but widen more often. Wide vectors need them: their scores lie closer together.
 Depth plan_depth(const MicroKernel& kernel, int dim) {
-  const int steps = divide_up(dim, 4);
+  const int steps = round_up(divide_up(dim, 4), kernel.row_steps);
   if (!kernel.narrow_sums) return {steps, steps};
   const int longest_run = dim <= 400 ? 38 : 20;
   return {steps, static_cast<int>(round_up(divide_up(steps, divide_up(steps, longest_run)), 2))};
@@ -142,7 +142,7 @@ Int8Scorer::Packed Int8Scorer::pack(const Lineup& lineup, Role role, const std::
   Packed packed = {Buffer<uint32_t>(positions * words), zeros, zeros, zeros, zeros};
   workers.for_ranges(positions, round_up(512, tile), [&](int64_t begin, int64_t end) {
     std::vector<float> centred(centre.size()), scratch(centre.size());
-    std::vector<int8_t> codes(centre.size());
+    std::vector<int8_t> codes(round_up(4 * depth_.steps, 8));
     for (int64_t p = begin; p < end; ++p) {
       if (p + 1 < lineup.size()) {
         for (int at = 0; at < vectors.dim; at += 16) __builtin_prefetch(vectors.row(lineup.ids[p + 1]) + at);
@@ -157,8 +157,9 @@ Int8Scorer::Packed Int8Scorer::pack(const Lineup& lineup, Role role, const std::
         if (shifted) packed.shift[p] = kernel_.floats->dot(centred.data(), other_centre.data(), vectors.dim);
       }
       // Positions past the end repeat the last codes; the sweep ignores them.
-      uint32_t* first_word = &packed.panels[p / tile * tile * words + p % tile];
-      role == Role::kRows ? store_row(codes.data(), first_word) : store_column(codes.data(), first_word);
+      uint32_t* panel = &packed.panels[p / tile * tile * words];
+      role == Role::kRows ? store_row(codes.data(), panel + p % tile * kernel_.row_steps)
+                          : store_column(codes.data(), panel + p % tile);
     }
   });
   return packed;
@@ -166,11 +167,11 @@ Int8Scorer::Packed Int8Scorer::pack(const Lineup& lineup, Role role, const std::
 
 void Int8Scorer::store_row(const int8_t* codes, uint32_t* words) const {
   const uint32_t plus_128 = kernel_.unsigned_rows ? 0x80808080 : 0;
-  const int steps = depth_.steps, stride = kernel_.tile_rows;
+  const int steps = depth_.steps, stride = kernel_.tile_rows, within = kernel_.row_steps - 1;
   for (int step = 0; step < steps; ++step) {
     uint32_t word;
     std::memcpy(&word, codes + 4 * step, sizeof word);
-    words[step * stride] = word ^ plus_128;
+    words[(step & ~within) * stride + (step & within)] = word ^ plus_128;
   }
 }
 

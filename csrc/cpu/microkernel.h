@@ -8,11 +8,11 @@
 
 namespace xlfast::cpu {
 
-inline constexpr int kMaxTileRows = 16;
+inline constexpr int kMaxTileRows = 32;
 inline constexpr int kStripColumns = 256;
 
 // Codes are packed in steps of 4 dimensions, one 32-bit word a vector.
-//   A row panel is [step][tile_rows] words.
+//   A row panel is [step / row_steps][tile_rows][row_steps] words.
 //   A column panel is a series of runs: [tile_columns] starting sums, then [up to run_steps][tile_columns] words.
 struct Depth {
   int steps, run_steps;
@@ -87,9 +87,11 @@ struct MicroKernel {
   void (*screen)(const PackedStrip& packed, const Strip& strip);
 
   const FloatRoutines* floats;
+
+  int row_steps = 1;  // a power of two; the depth is padded with zeros to a multiple of it
 };
 
 extern const FloatRoutines kPortableFloats, kAvx2Floats;
-extern const MicroKernel kPortableKernel, kAvx2Kernel, kAvx512VnniKernel, kNeonKernel;
+extern const MicroKernel kPortableKernel, kAvx2Kernel, kAvx512VnniKernel, kAmxKernel, kNeonKernel;
 
 }  // namespace xlfast::cpu

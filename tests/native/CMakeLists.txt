@@ -5,11 +5,11 @@ add_subdirectory(../../csrc csrc)
 add_executable(driver driver.cpp)
 target_link_libraries(driver PRIVATE xlfast_search)
 
-if(EMULATE_VNNI)
-  # Linked ahead of the library, this copy takes the place of the real one.
-  add_library(emulated_vnni OBJECT ../../csrc/cpu/isa/avx512_vnni.cpp)
-  target_include_directories(emulated_vnni PRIVATE emulated)
-  target_link_libraries(emulated_vnni PRIVATE xlfast_base)
-  target_link_libraries(driver PRIVATE emulated_vnni)
-  target_compile_definitions(driver PRIVATE EMULATED_KERNEL=kAvx512VnniKernel)
+if(EMULATE_AVX512)
+  # Linked ahead of the library, these copies take the place of the real ones.
+  add_library(emulated OBJECT ../../csrc/cpu/isa/amx.cpp ../../csrc/cpu/isa/avx512_vnni.cpp)
+  target_include_directories(emulated PRIVATE emulated)
+  target_link_libraries(emulated PRIVATE xlfast_base)
+  target_link_libraries(driver PRIVATE emulated)
+  target_compile_definitions(driver PRIVATE EMULATE_AVX512)
 endif()

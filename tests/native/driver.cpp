@@ -13,13 +13,16 @@ using namespace xlfast;
 
 int main(int, char** arguments) {
   std::vector<const cpu::MicroKernel*> kernels = cpu::usable_kernels();
-#ifdef EMULATED_KERNEL
-  kernels.push_back(&cpu::EMULATED_KERNEL);
+#ifdef EMULATE_AVX512
+  kernels.insert(kernels.end(), {&cpu::kAmxKernel, &cpu::kAvx512VnniKernel});
 #endif
   const std::string name = arguments[1];
   const cpu::MicroKernel* kernel = name == "default" ? kernels.front() : nullptr;
   for (const cpu::MicroKernel* usable : kernels) kernel = name == usable->name ? usable : kernel;
   if (!kernel) return 1;
+#ifndef EMULATE_AVX512
+  if (!cpu::obtain_permission(*kernel)) return 1;
+#endif
   std::fputs(kernel->name, stderr);
 
   const int n = std::atoi(arguments[2]), m = std::atoi(arguments[3]), dim = std::atoi(arguments[4]);

@@ -34,7 +34,7 @@ def arm(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def x86(tmp_path_factory):
-    flags = ["-DCMAKE_BUILD_TYPE=Release", "-DEMULATE_VNNI=ON"]
+    flags = ["-DCMAKE_BUILD_TYPE=Release", "-DEMULATE_AVX512=ON"]
     return build(tmp_path_factory.mktemp("x86"), ["/usr/include/simde", "qemu-x86_64"], *flags)
 
 
@@ -51,6 +51,7 @@ def sanitised(tmp_path_factory):
         ("arm", "qemu-aarch64 -cpu cortex-a53", "default", "portable"),
         ("x86", "qemu-x86_64 -cpu qemu64", "default", "portable"),
         ("x86", "", "avx512-vnni", "avx512-vnni"),
+        ("x86", "", "amx", "amx"),
         ("sanitised", "", "default", _kernels.kernel_names()[0]),
     ],
 )
@@ -64,8 +65,8 @@ def sanitised(tmp_path_factory):
     ],
 )
 def test_same_bits_on_another_cpu(request, program, emulator, asked, used, shape, n, m, dim):
-    if asked == "avx512-vnni" and "avx2" not in _kernels.kernel_names():
-        pytest.skip("the VNNI kernel borrows AVX2's float32 loops")
+    if asked != "default" and "avx2" not in _kernels.kernel_names():
+        pytest.skip("the VNNI and AMX kernels borrow AVX2's float32 loops")
     x, y = shapes.pair(n, m, dim, shape)
     command = [*emulator.split(), request.getfixturevalue(program), asked, str(n), str(m), str(dim)]
     done = subprocess.run(command, input=x.tobytes() + y.tobytes(), capture_output=True, check=True)

@@ -1,7 +1,5 @@
 // AVX-512 VNNI: vpdpbusd sums 64 products of unsigned and signed bytes straight into 32-bit lanes.
-#include <immintrin.h>
-
-#include "cpu/microkernel.h"
+#include "cpu/isa/avx512_marks.h"
 
 namespace xlfast::cpu {
 namespace {
@@ -42,20 +40,9 @@ void screen(const PackedStrip& packed, const Strip& shared_strip) {
 
 #pragma GCC unroll 2
     for (int half = 0; half < 2; ++half) {
-      const int c = first + 16 * half;
-      const __m512 scale = _mm512_loadu_ps(packed.column_scale + c), slack = _mm512_loadu_ps(packed.column_slack + c);
-      const __m512 offset = _mm512_loadu_ps(strip.column_offset + c),
-                   column_bar = _mm512_loadu_ps(strip.column_bar + c);
+      const ColumnMarker marker(packed, strip, first + 16 * half);
 #pragma GCC unroll 12
-      for (int r = 0; r < kRows; ++r) {
-        using Ints = int32_t __attribute__((vector_size(64)));
-        const __m512 value = _mm512_fmadd_ps(__builtin_convertvector(Ints(sums[r][half]), __m512), scale, slack);
-        const __m512 for_row = strip.row_bar[r] - offset, for_column = column_bar - strip.row_offset[r];
-        const __m512 bar = for_row < for_column ? for_row : for_column;
-        const uint16_t hits = _mm512_cmp_ps_mask(value * strip.row_scale[r], bar, _CMP_GE_OQ);
-        _mm512_storeu_ps(strip.values + r * kStripColumns + c, value);
-        __builtin_memcpy(strip.hits + (r * kStripColumns + c) / 8, &hits, sizeof hits);
-      }
+      for (int r = 0; r < kRows; ++r) marker.mark(r, sums[r][half]);
     }
   }
 }
