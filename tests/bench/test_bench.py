@@ -24,6 +24,13 @@ def test_each_case_runs_and_checks_itself(capsys, case, count):
     assert [(result["checked"] >= 100, result["wrong"]) for result in results] == [(True, 0)] * count
 
 
+@pytest.mark.parametrize("case", ["csls", "init", "induce"])
+def test_the_kernel_cases_on_a_gpu(capsys, cuda, case):
+    results = results_of(capsys, case, "--vocab", 120, "--dim", 12, "--device", "cuda")
+    assert {(result["checked"] >= 100, result["wrong"]) for result in results} == {(True, 0)}
+    assert results[0]["peak_bytes"] > 0
+
+
 def test_peers_run_on_the_users_files_and_slices_are_labelled(capsys, tmp_path):
     pair = make_pair(1500, 16)
     xlfast.save(pair.source, tmp_path / "a.vec")

@@ -35,14 +35,19 @@ def map_case(inputs: Inputs) -> Iterator[Result]:
         [inputs.scratch / f"{prefix}{side}.vec" for side in ("source", "target")] for prefix in ("", "peer.")
     )
 
-    supervised = ("--method", "vecmap", "--dictionary", train, "--lexicon", 0)
-    map_runs, map_bytes, _ = _run_ours(inputs, "map", *files, "--out", inputs.scratch, *supervised)
+    our_start = () if inputs.unsupervised else ("--dictionary", train)
+    their_start = ("--unsupervised",) if inputs.unsupervised else ("--supervised", train)
+    method = ("--method", "vecmap", *our_start, "--lexicon", 0)
+    map_runs, map_bytes, _ = _run_ours(inputs, "map", *files, "--out", inputs.scratch, *method)
     test_runs, test_bytes, printed = _run_ours(inputs, "evaluate", *ours, "--dictionary", test, "--json")
     accuracy = f"P@1 {json.loads(printed.splitlines()[-1])['p1']:.2%}"
     map_peers, test_peers = [], []
     if inputs.vecmap:
-        mapped = run(*vecmap.command(inputs.vecmap, "map_embeddings", "--supervised", train, *files, *theirs))
-        tested = run(*vecmap.command(inputs.vecmap, "eval_translation", *theirs, "-d", test, "--retrieval", "csls"))
+        mapped = run(
+            *vecmap.command(inputs.vecmap, "map_embeddings", *their_start, *files, *theirs, *inputs.vecmap_device)
+        )
+        flags = ("-d", test, "--retrieval", "csls", *inputs.vecmap_device)
+        tested = run(*vecmap.command(inputs.vecmap, "eval_translation", *theirs, *flags))
         their_accuracy = re.findall(r"Accuracy: *(\S+)", tested.output)[0]
         map_peers.append(Peer("VecMap", mapped.seconds, f"peak memory {mapped.peak_bytes / 1e6:,.0f} MB"))
         test_peers.append(Peer("VecMap", tested.seconds, f"P@1 {their_accuracy}"))
@@ -53,7 +58,7 @@ def map_case(inputs: Inputs) -> Iterator[Result]:
     note = "the check is of a CSLS search over the mapped files"
     size = f"{len(x):,} and {len(z):,} words of width {x.shape[1]}"
     yield Result(
-        f"Supervised `xlfast map --method vecmap --lexicon 0`, {size}",
+        f"{'Unsupervised' if inputs.unsupervised else 'Supervised'} `xlfast map --method vecmap --lexicon 0`, {size}",
         map_runs,
         map_bytes,
         *checked,

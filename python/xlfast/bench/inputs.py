@@ -30,7 +30,17 @@ class Inputs:
     peer_seconds: float = 5
     """About how long a peer may run before it is timed on a slice."""
     vecmap: Path | None = None
-    device: str = "auto"
+    device: str = "cpu"
+    """As `resolve_device` names it."""
+    unsupervised: bool = False
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device != "cpu"
+
+    @property
+    def vecmap_device(self) -> list[str]:
+        return ["--cuda"] if self.on_gpu else []
 
     @cached_property
     def _generated(self) -> SyntheticPair:

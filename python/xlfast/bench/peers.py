@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,6 +14,7 @@ from xlfast.dense import Floats
 
 # Returns the k highest products of each query, in any order.
 Search = Callable[[Floats, Floats, int], Floats]
+_AnySearch = Callable[[Any, Any, int], object]
 
 _BLOCK_SCORES = 1 << 26
 
@@ -48,7 +50,7 @@ def _faiss() -> Search:
 _LIBRARIES = {"numpy": _numpy, "torch": _torch, "faiss": _faiss}
 
 
-def _time_pass(search: Search, queries: Floats, rows: Floats, k: int, budget: float) -> tuple[float, int]:
+def _time_pass(search: _AnySearch, queries: Any, rows: Any, k: int, budget: float) -> tuple[float, int]:
     """Return the time for all queries, scaled up from as many as fit the budget, and how many those were."""
     count = min(len(queries), 512)
     while True:
@@ -60,15 +62,21 @@ def _time_pass(search: Search, queries: Floats, rows: Floats, k: int, budget: fl
         count = min(len(queries), max(2 * count, int(count * budget / seconds)))
 
 
-def time_csls(x: Floats, y: Floats, k: int, budget: float) -> Iterator[Peer]:
+def time_passes(search: _AnySearch, x: Any, y: Any, k: int, budget: float) -> tuple[float, str]:
     """Time three passes: each side's neighbourhoods, then one direction's search. The other direction is free."""
+    passes = [_time_pass(search, *work, budget / 3) for work in ((x, y, 10), (y, x, 10), (x, y, k))]
+    counts = [count for _, count in passes]
+    scaled = "" if counts == [len(x), len(y), len(x)] else f", scaled from {min(counts):,} queries or more"
+    return sum(seconds for seconds, _ in passes), f"three passes{scaled}"
+
+
+def time_csls(x: Floats, y: Floats, k: int, budget: float) -> Iterator[Peer]:
+    """Time each installed library on the CPU."""
     for name, prepare in _LIBRARIES.items():
         if find_spec(name) is None:
             continue
         search = prepare()
         with threadpool_limits(thread_count()):
             search(x[:256], y[:4096], 1)
-            passes = [_time_pass(search, *work, budget / 3) for work in ((x, y, 10), (y, x, 10), (x, y, k))]
-        counts = [count for _, count in passes]
-        scaled = "" if counts == [len(x), len(y), len(x)] else f", scaled from {min(counts):,} queries or more"
-        yield Peer(name, sum(seconds for seconds, _ in passes), f"three passes{scaled}")
+            seconds, note = time_passes(search, x, y, k, budget)
+        yield Peer(name, seconds, note)

@@ -7,7 +7,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from xlfast import __version__, backends
+from xlfast import __version__, backends, gpu
+from xlfast._kernels import Engine as CpuEngine
 
 
 @dataclass(frozen=True)
@@ -49,21 +50,25 @@ class Result:
         facts.append(f"{self.wrong} of {self.checked:,} wrong")
         lines = [
             self.work,
-            f"  {'xlfast':8}{self.seconds:10.3f} s{'':10}{'; '.join(filter(None, [*facts, self.note]))}",
+            f"  {'xlfast':8}{self.seconds:10.4f} s{'':10}{'; '.join(filter(None, [*facts, self.note]))}",
         ]
         for peer in self.peers:
             lines.append(
-                f"  {peer.name:8}{peer.seconds:10.3f} s{peer.seconds / self.seconds:7.1f}x  {peer.note}".rstrip()
+                f"  {peer.name:8}{peer.seconds:10.4f} s{peer.seconds / self.seconds:7.1f}x  {peer.note}".rstrip()
             )
         return lines
 
 
-def describe_machine() -> dict[str, Any]:
+def describe_machine(device: str = "cpu") -> dict[str, Any]:
     details = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", details.read_text()) if details.exists() else []
-    return {
+    facts = {
         "xlfast": __version__,
         "cpu": names[0] if names else platform.machine(),
         "kernel": backends.kernel_name(),
         "threads": backends.thread_count(),
     }
+    engine = backends.engine(device)
+    if not isinstance(engine, CpuEngine):
+        facts |= {"gpu": gpu.devices()[int(device.partition(":")[2])].name, "sweep": engine.kernel}
+    return facts

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from xlfast.backends import using
+from xlfast.backends import resolve_device, using
 from xlfast.cli import options
 from xlfast.cli.main import CONTEXT_SETTINGS, run
 
@@ -28,6 +28,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--target", type=_FILE, help="The other side's vectors.")
 @click.option("--dictionary", type=_FILE, help="Training pairs for your vectors, for induce and map.")
 @click.option("--test-dictionary", type=_FILE, help="Test pairs, for map.  [default: the training pairs]")
+@click.option("--unsupervised", is_flag=True, help="For map: use the dictionaries only to test.")
 @click.option("--vecmap", type=_FOLDER, help="VecMap's folder, to run it as a peer.")
 @click.option("--repeats", type=click.IntRange(1), default=5, metavar="N", help="Most runs; they stop after 10 s.")
 @click.option(
@@ -54,9 +55,10 @@ def program(case: str, vocab: int | None, k: int, kernel: str | None, as_json: b
         raise click.UsageError("--target needs --source")
     if vocab is None and (settings["source"] is None or case in ("init", "induce")):
         vocab = _USUAL_WORDS[case]
+    settings["device"] = resolve_device(settings["device"])
     results = []
     with using(kernel=kernel), tempfile.TemporaryDirectory(prefix="xlfast-bench-") as scratch:
-        machine = describe_machine() | {"data": str(settings["source"] or "generated")}
+        machine = describe_machine(settings["device"]) | {"data": str(settings["source"] or "generated")}
         if not as_json:
             click.echo(", ".join(f"{name} {value}" for name, value in machine.items()))
         inputs = Inputs(Path(scratch), vocab, **settings)
