@@ -69,7 +69,7 @@ def resolve_device(device: str, *arrays: object) -> str:
     """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
         raise InputError(f"unknown device {device!r}; choose auto, cpu, cuda or cuda:N")
-    holders = sorted({index for index in map(gpu.index_of, arrays) if index is not None})
+    holders = [index for index in map(gpu.index_of, arrays) if index is not None]
     if device == "auto":
         device = "cuda" if "cuda" not in UNPROVEN and _has_gpu() else "cpu"
     index = None if device == "cpu" else int(device.partition(":")[2] or (holders[0] if holders else 0))

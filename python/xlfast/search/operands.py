@@ -140,11 +140,12 @@ def as_given(engine: Engine, name: str, values: ArrayLike) -> Operand:
     array = matrix(name, values)
     rows = _as_float32(array)
     squares = engine.squared_norms(rows)
-    too_long = np.flatnonzero(~(squares <= MAX_NORM**2))
-    if len(too_long):
+    largest = squares.max(initial=0)
+    if not largest <= MAX_NORM**2:
+        too_long = np.flatnonzero(~(squares <= MAX_NORM**2))
         _require_finite(name, array, too_long)
         raise InputError(f"{name} has a norm above {MAX_NORM:g} in row {too_long[0]}, so scores would overflow float32")
-    return Operand(rows, longest=float(squares.max(initial=0)) ** 0.5)
+    return Operand(rows, longest=float(largest) ** 0.5)
 
 
 def as_unit(engine: Engine, name: str, values: ArrayLike) -> Operand:
