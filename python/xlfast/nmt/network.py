@@ -20,9 +20,8 @@ _BRANCH_GAIN = 0.3
 _OUTPUT_GAIN = 0.8
 
 
-def options(settings: Settings, device: torch.device) -> Namespace:
-    """Return OpenNMT-py's options. Each name is checked against its own, since it ignores one that it does not know."""
-    chosen = {
+def chosen_options(settings: Settings, device: torch.device) -> dict[str, Any]:
+    return {
         "encoder_type": "transformer",
         "decoder_type": "transformer",
         "position_encoding": True,
@@ -41,9 +40,13 @@ def options(settings: Settings, device: torch.device) -> Namespace:
         "max_grad_norm": 0,
         "model_dtype": "fp16" if device.type == "cuda" else "fp32",
     }
+
+
+def options(settings: Settings, device: torch.device) -> Namespace:
+    """Return all of OpenNMT-py's options for the model and the optimiser."""
     result: Namespace = ArgumentParser.defaults(opts.model_opts, opts._add_train_general_opts)
-    for name, value in chosen.items():
-        getattr(result, name)
+    for name, value in chosen_options(settings, device).items():
+        getattr(result, name)  # OpenNMT-py would ignore a name that it does not know.
         setattr(result, name, value)
     ArgumentParser.update_model_opts(result)
     ArgumentParser.validate_model_opts(result)

@@ -41,7 +41,7 @@ class Settings:
     shared_vocabulary: bool = False
     max_tokens: int = 100
 
-    steps: int = 8000
+    steps: int = 6000
     batch_tokens: int = 1024
     accumulate: int = 1
     rate: float = 0.003  # The highest learning rate, reached after the warm-up.
