@@ -26,7 +26,6 @@ _EXPORTS = {
     "xlfast.lexicon": ("Lexicon", "build_lexicon", "lookup"),
     "xlfast.progress": ("show_progress",),
     "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
-    "xlfast.study": ("experiment",),
     "xlfast.workflow.pipeline": ("pipeline",),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -78,12 +77,11 @@ if TYPE_CHECKING:
     from xlfast.search import similarity_init as similarity_init
     from xlfast.search import topk as topk
     from xlfast.search import topk_both as topk_both
-    from xlfast.study import experiment as experiment
     from xlfast.workflow.pipeline import pipeline as pipeline
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("evaluation", "io", "nmt", "smt"):
+    if name in ("evaluation", "io", "nmt", "smt", "study"):
         return import_module(f"{__name__}.{name}")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'xlfast' has no attribute {name!r}")

@@ -46,7 +46,7 @@ class Toy:
             self.ran += [name] * outcome.ran
 
         with ThreadPoolExecutor(1) as here, xlfast.using(threads=1):
-            return xlfast.experiment(self.file(tables, pair, top), self.out, executor=here, on_task=note, **options)
+            return xlfast.study.experiment(self.file(tables, pair, top), self.out, executor=here, on_task=note, **options)
 
 
 @pytest.fixture
