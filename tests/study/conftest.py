@@ -4,7 +4,7 @@ import pytest
 
 import xlfast
 from corpora import written
-from toy_languages import PAIRS, language
+from toy_study import PAIRS, language
 from xlfast.study import running
 
 COMMON = """
@@ -46,7 +46,9 @@ class Toy:
             self.ran += [name] * outcome.ran
 
         with ThreadPoolExecutor(1) as here, xlfast.using(threads=1):
-            return xlfast.study.experiment(self.file(tables, pair, top), self.out, executor=here, on_task=note, **options)
+            return xlfast.study.experiment(
+                self.file(tables, pair, top), self.out, executor=here, on_task=note, **options
+            )
 
 
 @pytest.fixture

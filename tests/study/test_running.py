@@ -4,7 +4,7 @@ import pytest
 
 import xlfast
 from corpora import written
-from toy_languages import language
+from toy_study import language
 from xlfast.errors import InputError, XlfastWarning
 from xlfast.study import running
 from xlfast.workflow import pipeline

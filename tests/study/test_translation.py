@@ -7,7 +7,7 @@ import pytest
 
 import xlfast
 from corpora import written
-from toy_languages import PAIRS
+from toy_study import PAIRS
 
 TABLES = """
 [nmt]

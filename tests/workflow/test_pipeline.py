@@ -6,7 +6,7 @@ import pytest
 
 import xlfast
 from corpora import written
-from toy_languages import PAIRS, WORDS, language
+from toy_study import PAIRS, WORDS, language
 from xlfast.cli.main import program, run
 from xlfast.errors import FormatError, InputError
 from xlfast.workflow import pipeline as module
