@@ -82,9 +82,17 @@ def test_a_long_line_is_split_by_sentence_then_clause_then_word(line, parts):
 
 def test_with_no_vectors_subwords_are_learned_and_kept_in_the_model(train, tmp_path):
     train(embeddings=None, merges=20, width=16)
-    (out,) = nmt.Translator(tmp_path / "model").translate(["Baou deou."])
+    out, foreign = nmt.Translator(tmp_path / "model").translate(["Baou deou.", "Baou Москва deou 😀."])
     assert out
     assert "@@" not in out
+    assert "Москва" in foreign
+    assert "😀" in foreign
+
+
+def test_addresses_and_lines_with_no_letter_go_around_the_model(model):
+    (source,), (reference,) = sentences(3, 1)
+    lines = [source.replace(".", " https://a.eu/b?c=1."), "2019", "---"]
+    assert nmt.Translator(model).translate(lines) == [reference.replace(".", " https://a.eu/b?c=1."), *lines[1:]]
 
 
 def test_a_folder_that_is_no_model_is_refused(tmp_path):

@@ -30,8 +30,8 @@ def _change_first_words(text: str, change: Callable[[str], str]) -> str:
 
 
 def capitalise(text: str) -> str:
-    """Give each sentence of tokenised text a capital letter."""
-    return _change_first_words(text, lambda word: word[0].title() + word[1:])
+    """Give each sentence of tokenised text a capital letter, unless it starts with a name such as iPhone."""
+    return _change_first_words(text, lambda word: word if word[1:2].isupper() else word[0].title() + word[1:])
 
 
 class Truecaser:

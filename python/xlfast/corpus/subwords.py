@@ -14,6 +14,7 @@ from xlfast.io import StrPath, atomic_output, check_outputs, open_input
 
 METHODS = ("bpe", "unigram")
 DEFAULT_SIZE = 16_000
+PIECE_MARK = "@@"
 
 # A protocol buffer whose first field, a piece, starts with its text and goes on to its score.
 _SENTENCEPIECE_START = re.compile(rb"\n.\n.[^\x15]+\x15", re.DOTALL)

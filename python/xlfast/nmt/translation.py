@@ -2,18 +2,20 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
-from xlfast.corpus.lines import block_of, lines_of, read_blocks, split_at_spaces, write_blocks
-from xlfast.corpus.subwords import join_pieces
+from xlfast.corpus.lines import block_of, lines_of, split_at_spaces
+from xlfast.corpus.subwords import PIECE_MARK, join_pieces
+from xlfast.corpus.translating import translate_file, translate_lines
+from xlfast.corpus.verbatim import STAND_IN
 from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
+from xlfast.nmt.copying import Detour, join_unknown_words
 from xlfast.nmt.decoding import Sentence, ctranslate2_decoder, opennmt_decoder
-from xlfast.nmt.model_file import MODEL_FILE, Model
+from xlfast.nmt.model_file import MODEL_FILE, RECORD_FILE, Model
 from xlfast.nmt.runtime import torch_device
 from xlfast.nmt.tables import SPECIALS
-from xlfast.nmt.text import PIECE_MARK
 from xlfast.nmt.vocabulary import segmenter_for
 
 DEFAULT_BEAM = 5
@@ -60,7 +62,7 @@ class Translator:
             raise InputError(f"the beam must be between 1 and {MAX_BEAM}, not {beam}")
         model, chosen = Model.load(folder), torch_device(device)
         self._source, self._target = model.forms
-        self._longest = model.longest_source
+        self._longest, self._known = model.longest_source, frozenset(model.tokens[0])
         with tempfile.TemporaryDirectory(prefix="xlfast-") as work:
             codes = Path(work, "codes")
             codes.write_bytes(model.codes or b"")
@@ -70,16 +72,27 @@ class Translator:
             else:
                 self._decode = opennmt_decoder(model, beam, chosen)
 
+    def _is_copied(self, token: str) -> bool:
+        """A model of whole words has learned what to do with an unknown one, but a model of pieces has not."""
+        return token not in self._known if self._segmenter else bool(STAND_IN.search(token))
+
+    def _translate_tokens(self, lines: list[str]) -> list[str]:
+        sentences = list(map(split_at_spaces, self._segmenter.segment(lines) if self._segmenter else lines))
+        if self._segmenter:
+            sentences = [join_unknown_words(pieces, self._known) for pieces in sentences]
+        parts = [[Detour(part, self._is_copied) for part in split_long(tokens, self._longest)] for tokens in sentences]
+        decoded = iter(self._decode([part.readable for part in chain.from_iterable(parts) if part.readable]))
+
+        def translated(part: Detour) -> Sentence:
+            output = next(decoded) if part.readable else []
+            return part.complete([token for token in output if token not in SPECIALS])
+
+        pieces = block_of(" ".join(chain.from_iterable(map(translated, of_line))) for of_line in parts)
+        return lines_of(join_pieces(pieces))
+
     def translate(self, lines: Iterable[str]) -> list[str]:
         """Return the translation of each raw line. A line longer than the model was trained on goes in parts."""
-        tokenised = self._source.tokenise(lines)
-        cased = self._source.set_case(tokenised)
-        segmented = self._segmenter.segment(cased) if self._segmenter else cased
-        parts = [list(split_long(split_at_spaces(line), self._longest)) for line in segmented]
-        decoded = iter(self._decode(list(chain.from_iterable(parts))))
-        outputs = (chain.from_iterable(islice(decoded, len(of_line))) for of_line in parts)
-        pieces = block_of(" ".join(token for token in output if token not in SPECIALS) for output in outputs)
-        return self._target.restore(lines_of(join_pieces(pieces)), tokenised)
+        return translate_lines(self._translate_tokens, lines, self._source, self._target)
 
 
 def translate(
@@ -92,7 +105,5 @@ def translate(
     encoding: str = "utf-8",
 ) -> None:
     """Translate a raw text file, a block at a time. "-" is standard input or output."""
-    check_outputs([source, Path(folder, MODEL_FILE)], [out])
-    translator = Translator(folder, beam=beam, device=device)
-    blocks = read_blocks(source, "translating", encoding=encoding)
-    write_blocks((block_of(translator.translate(lines_of(block))) for block in blocks), out)
+    check_outputs([source, Path(folder, MODEL_FILE), Path(folder, RECORD_FILE)], [out])
+    translate_file(Translator(folder, beam=beam, device=device).translate, source, out, encoding)
