@@ -7,6 +7,7 @@ import xlfast
 from corpora import written
 from toy_translation import SOURCE, TARGET, WIDTH, parallel_files, vectors
 from xlfast import InputError, nmt
+from xlfast.cli.main import program, run
 from xlfast.nmt.batches import Pairs
 from xlfast.nmt.model_file import Model
 from xlfast.nmt.tables import END, PADDING, SPECIALS, START
@@ -71,7 +72,7 @@ def test_a_killed_run_resumes_to_the_same_weights(train, tmp_path, changes):
     assert [entry["step"] for entry in seen] == [6]
     assert [entry["perplexity"] for entry in resumed["validations"]] == [e["perplexity"] for e in whole["validations"]]
     np.testing.assert_equal(Model.load(tmp_path / "model").weights, Model.load(tmp_path / "whole").weights)
-    assert sorted(path.name for path in (tmp_path / "model").iterdir()) == ["model.npz", "training.json"]
+    assert sorted(path.name for path in (tmp_path / "model").glob("[!.]*")) == ["model.npz", "training.json"]
 
 
 def test_a_finished_run_is_neither_repeated_nor_replaced_unasked(train, tmp_path):
@@ -169,3 +170,50 @@ def test_an_epoch_holds_every_pair_once_within_the_token_limit():
             assert list(target[target != PADDING]) == [START, *[n] * len(sides[1][n - len(SPECIALS)]), END]
             seen.append(n)
     assert sorted(seen) == list(range(len(SPECIALS), 500))
+
+
+def test_a_second_run_is_kept_out_of_the_folder(train):
+    def intrude(_):
+        with pytest.raises(InputError, match="another run is training"):
+            train(seed=1, overwrite=True)
+
+    assert train(on_start=intrude, steps=1)["settings"]["seed"] == 0
+
+
+def test_overwrite_replaces_a_damaged_checkpoint(train, tmp_path):
+    (tmp_path / "model").mkdir()
+    written(tmp_path / "model/checkpoint.npz", "cut")
+    with pytest.raises(xlfast.FormatError, match="damaged"):
+        train()
+    assert train(overwrite=True, steps=1)["kept_step"] == 1
+
+
+def test_files_or_tables_in_the_wrong_order_are_refused(train, corpus, tmp_path):
+    with pytest.raises(InputError, match=r"dev\.fr are the wrong way round"):
+        train(dev=corpus[1][::-1])
+    rows = np.random.default_rng(0).normal(size=(70, WIDTH))
+    wide = [xlfast.Embeddings([*own, *other[:30]], rows) for own, other in ((TARGET, SOURCE), (SOURCE, TARGET))]
+    with pytest.raises(InputError, match="fit the target's tokens better"):
+        train(embeddings=wide)
+    vocabularies = [written(tmp_path / name, "\n".join(words)) for name, words in (("a", SOURCE), ("b", TARGET))]
+    with pytest.raises(InputError, match="fit the target's tokens better"):
+        nmt.export(wide, vocabularies, tmp_path / "tables")
+    assert nmt.export(wide, vocabularies, tmp_path / "tables", reverse=True)["source"]["matched"] == len(SOURCE)
+
+
+def test_a_fault_in_another_input_names_the_users_file(train, corpus, tmp_path):
+    with pytest.raises(xlfast.FormatError, match="my-codes, line 1"):
+        train(codes=written(tmp_path / "my-codes", "a\n"))
+    unequal = [corpus[0][0], corpus[1][1]]
+    with pytest.raises(FileNotFoundError, match="typo"):
+        train(train=unequal, dev=[corpus[1][0], tmp_path / "typo"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [(["name=x"], "unknown setting 'name'"), (["freeze=True", "joint=.5", "keep-best=false"], "cannot also be frozen")],
+)
+def test_the_command_reads_settings_as_people_type_them(capsys, changes, message):
+    files = ["--train", "a", "b", "--dev", "a", "b", "--out", "c"]
+    assert run(program, "xlfast", ["nmt", "train", *files, *(f"--set={change}" for change in changes)]) == 2
+    assert message in capsys.readouterr().err

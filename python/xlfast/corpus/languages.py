@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from xlfast.errors import InputError, XlfastWarning
@@ -27,6 +28,14 @@ def language_in_name(path: StrPath) -> str | None:
     """Return the code in a name such as `mono.fr`, `fr.txt` or `news.fr.gz`."""
     codes = list(filter(_MOSES_LANGUAGES.fullmatch, Path(path).name.lower().split(".")))
     return codes[-1] if codes else None
+
+
+def check_order(paths: Sequence[StrPath], languages: Sequence[str]) -> None:
+    """Refuse two parallel files whose names give the `languages` the other way round."""
+    named = list(map(language_in_name, paths))
+    if named != list(languages) and named[::-1] == list(languages):
+        files = " and ".join(map(input_name, paths))
+        raise InputError(f"{files} are the wrong way round, by their names: the order is {', '.join(languages)}")
 
 
 def language_of(path: StrPath, lang: str | None) -> str:

@@ -11,7 +11,7 @@ from xlfast.corpus.vocabulary import read_word_list
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, atomic_folder, check_outputs, save
 from xlfast.mapping.alignment import SIDES
-from xlfast.nmt.tables import SPECIALS, VectorSource, as_folder, load_vectors, match_rows
+from xlfast.nmt.tables import SPECIALS, VectorSource, as_folder, check_sides, load_vectors, match_rows
 
 CONFIG_FILE = "opennmt.yaml"
 _SUFFIXES = ("embeddings.txt", "npy", "tokens")
@@ -64,6 +64,7 @@ def export(
     check_outputs([*vocabularies, *files], [out / name for name in names])
     listed = [_tokens(path, encoding) for path in vocabularies]
     vectors = load_vectors(embeddings, reverse=reverse, encoding=encoding)
+    check_sides(listed, [np.ones(len(tokens)) for tokens in listed], vectors)
     width, random = vectors[0].width, np.random.default_rng(seed)
     counts: dict[str, dict[str, int]] = {}
     with atomic_folder(out) as new:

@@ -26,6 +26,8 @@ from xlfast.nmt.shortcuts import BlockedLoss, MaskPool, pool_dropout
 from xlfast.nmt.tables import PADDING, Rows
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+_OUT_OF_MEMORY = "the GPU ran out of memory; halve --batch-tokens and double --accumulate"
+_LEAST_LOSS_SCALE = 2**-10
 
 
 class _Optimiser(Optimizer):  # type: ignore[misc]
@@ -43,9 +45,17 @@ class _Optimiser(Optimizer):  # type: ignore[misc]
         return adam
 
     def step(self) -> None:
+        # OpenNMT-py steps even after a batch that did not fit, which fails an assertion in torch's loss scaler.
+        if any(weight.grad is None for group in self._optimizer.param_groups for weight in group["params"]):
+            raise DeviceError(_OUT_OF_MEMORY)
         if self.extra_loss:
             self.backward(self.extra_loss())
         super().step()
+
+    @property
+    def is_stuck(self) -> bool:
+        """Mixed precision skips an update that overflows and halves its scale, so the weights stay finite for ever."""
+        return bool(self.amp and self._scaler.get_scale() < _LEAST_LOSS_SCALE)
 
 
 class _Reporter:
@@ -130,8 +140,8 @@ class Learner:
         count = steps * self._settings.accumulate
         totals = self._trainer.train(self._on_device(islice(batches, count)), train_steps=0)
         if totals.n_batchs < count:  # OpenNMT-py skips a batch that does not fit.
-            raise DeviceError("the GPU ran out of memory; halve --batch-tokens and double --accumulate")
-        if not all(weight.isfinite().all() for weight in self.model.parameters()):
+            raise DeviceError(_OUT_OF_MEMORY)
+        if self._optimiser.is_stuck or not all(weight.isfinite().all() for weight in self.model.parameters()):
             raise InputError(f"training diverged before update {self.step}; lower --rate")
         return totals.loss / totals.n_words, totals.n_words
 

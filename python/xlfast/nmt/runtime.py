@@ -55,6 +55,8 @@ def opennmt() -> Iterator[None]:
         torch.set_num_threads(min(threads, thread_count()))
         try:
             yield
+        except torch.cuda.OutOfMemoryError:
+            raise DeviceError("the GPU ran out of memory; lower --batch-tokens or --beam, or free the GPU") from None
         finally:
             torch.set_num_threads(threads)
 

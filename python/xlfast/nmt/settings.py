@@ -125,7 +125,7 @@ PRESETS = {
 }
 
 
-def preset(name: str = "default", **changes: Any) -> Settings:
+def preset(name: str = "default", /, **changes: Any) -> Settings:
     """Return the settings of a preset, with `changes`."""
     if name not in PRESETS:
         raise InputError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")

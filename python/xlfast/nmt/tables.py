@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from xlfast.errors import InputError
 from xlfast.evaluation.spaces import as_embeddings, check_same_space
@@ -18,6 +18,8 @@ from xlfast.normalisation import normalise
 # OpenNMT-py's special tokens, in its order.
 SPECIALS = ("<unk>", "<blank>", "<s>", "</s>")
 UNKNOWN, PADDING, START, END = range(len(SPECIALS))
+
+_CLEAR_LEAD = 0.01
 
 VectorSource = StrPath | Sequence[StrPath | Embeddings]
 
@@ -38,6 +40,19 @@ def load_vectors(embeddings: VectorSource, *, reverse: bool = False, encoding: s
     source, target = (as_embeddings(table, None, encoding) for table in embeddings)
     check_same_space(source, target)
     return [target, source] if reverse else [source, target]
+
+
+def check_sides(tokens: Sequence[Sequence[str]], counts: Sequence[ArrayLike], vectors: Sequence[Embeddings]) -> None:
+    """Refuse tables that each fit the other side's tokens better. Large tables cover much of any related language."""
+
+    def coverage(side: int, table: Embeddings) -> float:
+        return float(np.average([token in table for token in tokens[side]], weights=np.asarray(counts[side])))
+
+    if all(coverage(side, vectors[1 - side]) > coverage(side, vectors[side]) + _CLEAR_LEAD for side in (0, 1)):
+        raise InputError(
+            "the source's vectors fit the target's tokens better, and the other way round; "
+            "check the order of the languages, or give the two vector files in the text's order"
+        )
 
 
 @dataclass(frozen=True)

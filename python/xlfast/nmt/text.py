@@ -1,6 +1,5 @@
 """Parallel text as a model reads it, prepared as its vectors' text was."""
 
-import shutil
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +8,15 @@ from pathlib import Path
 from xlfast.corpus.casing import Truecaser, check_case
 from xlfast.corpus.cleaning import Limits
 from xlfast.corpus.forms import TextForm
-from xlfast.corpus.languages import UNDETERMINED, language_code, language_in_name, language_of
+from xlfast.corpus.languages import UNDETERMINED, check_order, language_code, language_in_name, language_of
 from xlfast.corpus.preparation import Preparation, prepare_parallel
-from xlfast.corpus.subwords import learn_subwords
+from xlfast.corpus.subwords import PIECE_MARK, learn_subwords
 from xlfast.errors import InputError, XlfastWarning
 from xlfast.io import Embeddings, StrPath
 from xlfast.mapping.alignment import SIDES
 from xlfast.nmt.settings import Settings
 from xlfast.workflow.text_record import TextRecord
 
-PIECE_MARK = "@@"
 _WORDS_INSPECTED = 5000
 
 
@@ -81,6 +79,11 @@ def prepare_text(
     train: Sequence[StrPath], dev: Sequence[StrPath], recipe: Recipe, settings: Settings, work: Path, encoding: str
 ) -> PreparedText:
     """Tokenise and clean the training and dev pairs into the folder `work`."""
+    for pair in (train, dev):
+        check_order(pair, recipe.languages)
+    for path in filter(None, (*dev, recipe.codes, *recipe.truecase_models)):
+        if path != "-":
+            Path(path).stat()  # A mistyped name should not wait for the training text.
     casings = [given or work / f"{side}.truecase" for side, given in zip(SIDES, recipe.truecase_models, strict=True)]
 
     def prepare(raw: Sequence[StrPath], name: str) -> tuple[list[Path], Preparation]:
@@ -104,7 +107,7 @@ def prepare_text(
     dev_files, _ = prepare(dev, "dev")
     codes: Path | None = work / "codes"
     if recipe.codes is not None:
-        shutil.copyfile(recipe.codes, work / "codes")
+        codes = Path(recipe.codes)
     elif recipe.learns_codes and settings.merges:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", XlfastWarning)  # A small text may have fewer merges.

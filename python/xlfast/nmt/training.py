@@ -4,14 +4,16 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from xlfast.errors import InputError
+from xlfast.errors import FormatError, InputError
 from xlfast.io import Dictionary, DictionarySource, Embeddings, StrPath, atomic_folder, read_dictionary
+from xlfast.io.locks import locked_for_training
 from xlfast.mapping.alignment import SIDES
 from xlfast.nmt.agreement import cooccurring_pairs, listed_pairs
 from xlfast.nmt.batches import Pairs
@@ -19,7 +21,7 @@ from xlfast.nmt.model_file import CHECKPOINT_FILE, MODEL_FILE, RECORD_FILE, Mode
 from xlfast.nmt.run import Task, Validation, checkpoint_digest, kept_validation, run
 from xlfast.nmt.runtime import torch_device
 from xlfast.nmt.settings import Settings
-from xlfast.nmt.tables import SPECIALS, VectorSource, as_folder, load_vectors, match_rows
+from xlfast.nmt.tables import SPECIALS, VectorSource, as_folder, check_sides, load_vectors, match_rows
 from xlfast.nmt.text import PreparedText, given_recipe, prepare_text, recorded_recipe
 from xlfast.nmt.vocabulary import build_vocabularies, read_sentences
 from xlfast.workflow.text_record import read_text_record
@@ -38,8 +40,12 @@ def _task(text: PreparedText, vectors: Sequence[Embeddings], settings: Settings,
         return Pairs(source, target, settings.batch_tokens)
 
     train = pairs(text.train)
-    for side, table, listed, sentences in zip(SIDES, vectors, tokens, (train.source, train.target), strict=False):
-        match_rows([listed[row] for row in np.unique(sentences.ids)], table, side)  # Refuses vectors that fit no text.
+    if vectors:
+        sides = zip(tokens, (train.source, train.target), strict=True)
+        counts = [np.bincount(sentences.ids, minlength=len(listed)) for listed, sentences in sides]
+        for side, table, listed, times in zip(SIDES, vectors, tokens, counts, strict=True):
+            match_rows([listed[row] for row in np.flatnonzero(times)], table, side)  # Refuses vectors that fit no text.
+        check_sides(tokens, counts, vectors)
     if min(map(len, tokens)) == len(SPECIALS):
         raise InputError(f"no token occurs {settings.min_count} times in the training text; lower --min-count")
     rows = list(map(match_rows, tokens, vectors, SIDES))
@@ -85,8 +91,9 @@ def _finished_record(out: Path) -> dict[str, Any]:
 def _claim(out: Path, digest: str, overwrite: bool) -> None:
     """Refuse to replace another run, unless asked to. A finished model stays until the new one is whole."""
     checkpoint = out / CHECKPOINT_FILE
-    if checkpoint.exists() and checkpoint_digest(checkpoint) == digest:
-        return
+    with suppress(FileNotFoundError, *([FormatError] if overwrite else [])):
+        if checkpoint_digest(checkpoint) == digest:
+            return
     if not overwrite and any((out / name).exists() for name in (CHECKPOINT_FILE, MODEL_FILE, RECORD_FILE)):
         raise InputError(f"{out} holds a run with other data or settings; choose another --out, or pass --overwrite")
     checkpoint.unlink(missing_ok=True)
@@ -160,16 +167,16 @@ def train(
     }
     if (finished := _finished_record(out)).get("digest") == digest:
         return finished
-    _claim(out, digest, overwrite)
-    out.mkdir(parents=True, exist_ok=True)
-    on_start(result)
+    with locked_for_training(out):
+        _claim(out, digest, overwrite)
+        on_start(result)
 
-    weights, history = run(task, out / CHECKPOINT_FILE, digest, chosen_device, on_validation)
-    tokens, seconds = (sum(entry[name] for entry in history[1:]) for name in ("tokens", "seconds"))
-    kept = kept_validation(history, settings)["step"]
-    result |= {"kept_step": kept, "tokens_per_second": tokens / seconds, "validations": history}
-    longest = max(_SHORTEST_PART, int(np.quantile(task.train.source.lengths, _FAMILIAR_LENGTHS)))
-    with atomic_folder(out, replaces=[CHECKPOINT_FILE]) as new:
-        Model(settings, prepared.forms, stored_codes, task.tokens, longest, weights).save(new)
-        (new / RECORD_FILE).write_text(json.dumps(result, indent=2) + "\n")
+        weights, history = run(task, out / CHECKPOINT_FILE, digest, chosen_device, on_validation)
+        tokens, seconds = (sum(entry[name] for entry in history[1:]) for name in ("tokens", "seconds"))
+        kept = kept_validation(history, settings)["step"]
+        result |= {"kept_step": kept, "tokens_per_second": tokens / seconds, "validations": history}
+        longest = max(_SHORTEST_PART, int(np.quantile(task.train.source.lengths, _FAMILIAR_LENGTHS)))
+        with atomic_folder(out, replaces=[CHECKPOINT_FILE]) as new:
+            Model(settings, prepared.forms, stored_codes, task.tokens, longest, weights).save(new)
+            (new / RECORD_FILE).write_text(json.dumps(result, indent=2) + "\n")
     return result

@@ -1,16 +1,16 @@
 """`xlfast experiment`: check a study, run what is due, and write its results."""
 
-import fcntl
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
 from xlfast.backends import MAX_THREADS, resolve_device
 from xlfast.errors import InputError, MissingExtraError, XlfastWarning
 from xlfast.io import StrPath, check_outputs
+from xlfast.io.locks import locked
 from xlfast.study.cells import Cell, plan_cells
 from xlfast.study.config import Study, located, read_study
 from xlfast.study.page import REPORT_FILE, write_page
@@ -52,16 +52,8 @@ def _check_folders(path: StrPath, study: Study, workspace: Workspace) -> None:
             raise InputError(f"{folder} is not a folder written by xlfast pipeline")
 
 
-@contextmanager
-def _claimed(out: Path) -> Iterator[None]:
-    """Keep a second run out of the folder. The lock ends with its process, however that ends."""
-    out.mkdir(parents=True, exist_ok=True)
-    with (out / _LOCK_FILE).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another study is running in {out}; --report-only shows how far it is") from None
-        yield
+def _claimed(out: Path) -> AbstractContextManager[None]:
+    return locked(out / _LOCK_FILE, f"another study is running in {out}; --report-only shows how far it is")
 
 
 def experiment(

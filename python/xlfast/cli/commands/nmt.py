@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -20,17 +21,12 @@ def _folder_or_pair(paths: tuple[str, ...]) -> Any:
     return paths[0] if len(paths) == 1 else paths or None
 
 
-def _setting(_: click.Context, __: click.Parameter, assignments: tuple[str, ...]) -> dict[str, Any]:
-    changes = {}
-    for assignment in assignments:
-        name, equals, text = assignment.partition("=")
-        if not equals:
-            raise click.BadParameter(f"{assignment!r} is not NAME=VALUE")
-        try:
-            changes[name.replace("-", "_")] = json.loads(text)
-        except ValueError:
-            changes[name.replace("-", "_")] = text
-    return changes
+def _setting_value(text: str) -> Any:
+    """Read a number, true, false or null. Anything else is text."""
+    for parse in (json.loads, float):
+        with suppress(ValueError):
+            return parse(text.lower())
+    return text
 
 
 def _print_matches(counts: dict[str, Any]) -> None:
@@ -87,7 +83,9 @@ def command() -> None:
 @click.option("--batch-tokens", type=int, metavar="N", help="Tokens in a batch.")
 @click.option("--accumulate", type=int, metavar="N", help="Batches in an update.")
 @click.option("--min-count", type=int, metavar="N", help="Rarer tokens are split further, or unknown.")
-@click.option("--set", "changes", multiple=True, metavar="NAME=VALUE", callback=_setting, help="Any other setting.")
+@click.option(
+    "--set", "changes", multiple=True, metavar="NAME=VALUE", callback=options.assignments, help="Any other setting."
+)
 @click.option("--overwrite", is_flag=True, help="Replace a run with other data or settings in the folder.")
 @options.seed
 @options.threads
@@ -98,7 +96,7 @@ def train(
     train_files: tuple[str, str],
     embeddings: tuple[str, ...],
     name: str,
-    changes: dict[str, Any],
+    changes: dict[str, str],
     as_json: bool,
     **choices: Any,
 ) -> None:
@@ -106,10 +104,11 @@ def train(
     from xlfast import nmt
 
     typed = {key: choices.pop(key) for key in list(choices) if hasattr(nmt.Settings, key)}
+    others = {key.replace("-", "_"): _setting_value(text) for key, text in changes.items()}
     record = nmt.train(
         train_files,
         embeddings=_folder_or_pair(embeddings),
-        settings=nmt.preset(name, **text_options.given(typed) | changes),
+        settings=nmt.preset(name, **text_options.given(typed) | others),
         on_start=_print_start,
         on_validation=_print_validation,
         **choices,
