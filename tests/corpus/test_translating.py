@@ -58,6 +58,10 @@ def test_addresses_move_with_their_places():
     assert translated("www.a.fr et www.b.fr", reorder=reversed) == "www.b.fr and www.a.fr"
 
 
+def test_the_groups_of_a_long_number_stay_in_order():
+    assert translated("1 234\u202f567,89 et 5", reorder=reversed) == "5 and 1 234\u202f567,89"
+
+
 @pytest.mark.parametrize("trained", ["NFC", "NFD"])
 @pytest.mark.parametrize("given", ["NFC", "NFD"])
 def test_accents_may_be_encoded_otherwise_than_in_training(trained, given):

@@ -10,6 +10,7 @@ _SPAN = re.compile(
     rf"""\b (?: (?:https?|ftp):// | www\. ) [^\s<>"]* [\w/=]          # a URL, without the punctuation after it
        | (?<![\w.+-]) [\w.+-]+ @ [\w-]+ (?:\.[\w-]+)+                 # an e-mail address
        | </? [a-z]\w* (?: \s+ [\w-]+ = "[^"<>]*" )* \s* /?> | &\#?\w+;  # a tag or an entity
+       | (?<![\w.,]) \d{{1,3}} (?: \s \d{{3}} ){{2,}} (?:[.,]\d+)? \b     # 1 234 567, whose groups might be reordered
        | {STAND_IN.pattern}""",
     re.VERBOSE | re.IGNORECASE,
 )
