@@ -84,7 +84,9 @@ def test_a_moved_model_translates_raw_lines_without_its_working_files(copy, tmp_
     assert sum(map(str.__eq__, found, sentences("fr", 5, 20))) >= 10
     assert found[20:22] == ["", "Zürich-Nord, 1997 !"]
     assert 850 < len(found[22].split()) < 950
-    assert found[:-1] == smt.Translator(copy, "ru").translate(lines)
+    translator = smt.Translator(copy, "ru")
+    assert found[:-1] == translator.translate(lines)
+    assert translator.translate([lines[0].upper()]) == [found[0].upper()]
 
 
 def test_only_changed_stages_run_again(again, copy):

@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 
 from xlfast.corpus.extra import require
 
 _SAMPLING_SECONDS = 0.1
+_SAMPLES_A_SEARCH = 10  # Finding the workers reads the whole table of processes.
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ def measure(work: Callable[[], object]) -> Cost:
 
     def sample() -> None:
         nonlocal peak
-        while True:
+        workers = []
+        for number in count():
             with suppress(psutil.Error):  # A worker may end at any moment.
-                members = [process, *process.children()]
-                peak = max(peak, sum(member.memory_info().rss for member in members))
+                if number % _SAMPLES_A_SEARCH == 0:
+                    workers = process.children()
+                peak = max(peak, sum(member.memory_info().rss for member in [process, *workers] if member.is_running()))
             if finished.wait(_SAMPLING_SECONDS):
                 return
 
