@@ -89,6 +89,27 @@ def test_a_moved_model_translates_raw_lines_without_its_working_files(copy, tmp_
     assert translator.translate([lines[0].upper()]) == [found[0].upper()]
 
 
+def test_addresses_are_copied_by_every_system(trained):
+    for stage in ("words", "round-2"):
+        (found,) = smt.Translator(trained, stage=stage).translate([f"{sentences('fr', 5, 1)[0]} https://a.eu/b?c=1"])
+        assert "https://a.eu/b?c=1" in found
+
+
+def test_a_second_run_is_kept_out_of_the_folder(again):
+    def intrude(*_):
+        with pytest.raises(InputError, match="another run is training"):
+            again()
+
+    assert again(until="prepare", on_stage=intrude) == []
+
+
+def test_parallel_files_in_the_wrong_order_are_refused(again, copy, test_set):
+    with pytest.raises(InputError, match="wrong way round"):
+        again(parallel=test_set[::-1])
+    with pytest.raises(InputError, match="wrong way round"):
+        smt.score_stages(copy, test_set[::-1])
+
+
 def test_only_changed_stages_run_again(again, copy):
     assert again() == []
     assert again(replace(TINY, rounds=1)) == []

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from xlfast.corpus.languages import check_order
 from xlfast.errors import InputError
 from xlfast.evaluation.bleu import TextScores, score
 from xlfast.evaluation.segments import Segments, check_parallel
@@ -42,6 +43,7 @@ def score_stages(
         model.system(stage)
     if len(parallel) != len(model.languages):
         raise InputError("give two parallel files, one for each language")
+    check_order(parallel, model.languages)
     texts = [Segments.read(path, "the text", encoding) for path in parallel]
     check_parallel(texts)
     results = {stage: StageResult(model.costs.get(stage)) for stage in stages or [*model.costs, *model.systems]}

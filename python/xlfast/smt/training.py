@@ -6,9 +6,10 @@ from pathlib import Path
 
 from xlfast.backends import resolve_device
 from xlfast.corpus.extra import require
-from xlfast.corpus.languages import UNDETERMINED, language_of
+from xlfast.corpus.languages import UNDETERMINED, check_order, language_of
 from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
+from xlfast.io.locks import locked_for_training
 from xlfast.smt.costs import Cost, measure
 from xlfast.smt.folder import MANIFEST_FILE, RECORD_FILE, ModelFolder
 from xlfast.smt.phrase_space import embedding_settings
@@ -94,6 +95,8 @@ def train(
         raise InputError(f"the seed must be at least 0 and under 2**63, not {seed}")
     embedding_settings(settings, seed, tokens=1)
     model = _model_folder(Path(out), monolingual or pairs, langs)
+    for files in (monolingual, pairs):
+        check_order(files, model.languages)
     run = Run(model, settings, seed, resolve_device(device), encoding)
     plan = list(supervised_stages(run, pairs, monolingual) if pairs else unsupervised_stages(run, monolingual))
     check_outputs([*monolingual, *pairs], [path for stage in plan for path in stage.outputs])
@@ -108,11 +111,12 @@ def train(
         if has_run:
             ran[name] = model.costs[name]
 
-    stages = Stages(model.path / RECORD_FILE, note)
-    for stage in chosen:
-        work = partial(_run_stage, model, stage)
-        stages.run(stage.name, work, inputs=stage.inputs, settings=stage.settings, outputs=stage.outputs)
-        if stage.system and all(path.exists() for path in model.files(stage.system)):
-            model.offer(stage.name, stage.system, as_default=stage is plan[-1])
-        on_stage(stage.name, ran.get(stage.name))
+    with locked_for_training(model.path):
+        stages = Stages(model.path / RECORD_FILE, note)
+        for stage in chosen:
+            work = partial(_run_stage, model, stage)
+            stages.run(stage.name, work, inputs=stage.inputs, settings=stage.settings, outputs=stage.outputs)
+            if stage.system and all(path.exists() for path in model.files(stage.system)):
+                model.offer(stage.name, stage.system, as_default=stage is plan[-1])
+            on_stage(stage.name, ran.get(stage.name))
     return ran

@@ -5,11 +5,12 @@ from functools import partial
 
 from xlfast.backends import thread_count
 from xlfast.corpus.lines import BLOCK_BYTES
+from xlfast.corpus.translating import translate_file, translate_lines
 from xlfast.io import StrPath, check_outputs, read_dictionary
 from xlfast.smt.decoder import DEFAULT, Search
 from xlfast.smt.folder import ModelFolder
 from xlfast.smt.text import text_form
-from xlfast.smt.word_by_word import substitute, translate_file
+from xlfast.smt.word_by_word import substitute
 
 
 class Translator:
@@ -34,8 +35,7 @@ class Translator:
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """Return the translation of each raw line."""
-        tokenised = self._source.tokenise(lines)
-        return self._target.restore(self._translate(self._source.set_case(tokenised)), tokenised)
+        return translate_lines(self._translate, lines, self._source, self._target)
 
 
 def translate(

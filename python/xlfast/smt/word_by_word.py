@@ -1,15 +1,16 @@
 """`xlfast translate`: each token becomes its best translation in an aligned space, and the order stays."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from xlfast.corpus.casing import Truecaser
 from xlfast.corpus.forms import TextForm
 from xlfast.corpus.languages import language_of
-from xlfast.corpus.lines import block_of, lines_of, read_blocks, split_at_spaces, write_blocks
+from xlfast.corpus.lines import block_of, lines_of, split_at_spaces
 from xlfast.corpus.memo import Memo
-from xlfast.corpus.subwords import Segmenter, join_pieces
+from xlfast.corpus.subwords import PIECE_MARK, Segmenter, join_pieces
+from xlfast.corpus.translating import translate_file, translate_lines
 from xlfast.embedding.phrases import PHRASE_SPACE
 from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
@@ -19,7 +20,6 @@ from xlfast.mapping.alignment import SIDES
 from xlfast.workflow.mapping import result_files
 from xlfast.workflow.text_record import read_text_record
 
-_PIECE_MARK = "@@"
 _BLOCK_BYTES = 1 << 23  # Each block that has an unknown word costs a pass over the vectors.
 
 
@@ -41,14 +41,6 @@ def substitute(lines: Iterable[str], lexicon: Mapping[str, str]) -> list[str]:
     """
     known = Memo(partial(_translated, lexicon))
     return [" ".join(map(known.__getitem__, split_at_spaces(line))) for line in lines]
-
-
-def translate_file(
-    translate: Callable[[list[str]], list[str]], source: StrPath, out: StrPath, encoding: str, size: int
-) -> None:
-    """Pass a text through `translate` in blocks of about `size` bytes."""
-    blocks = read_blocks(source, "translating", encoding=encoding, size=size)
-    write_blocks((block_of(translate(lines_of(block))) for block in blocks), out)
 
 
 class WordTranslator:
@@ -90,20 +82,18 @@ class WordTranslator:
         for word, found in lookup(self._folder, new, top=1, reverse=self._reverse, device=self._device).items():
             if found:
                 # A piece ends a word exactly where its source does, so that no two words run together.
-                mark = _PIECE_MARK if word.endswith(_PIECE_MARK) else ""
-                self._lexicon[word] = found[0].word.replace(PHRASE_SPACE, " ").removesuffix(_PIECE_MARK) + mark or word
+                mark = PIECE_MARK if word.endswith(PIECE_MARK) else ""
+                self._lexicon[word] = found[0].word.replace(PHRASE_SPACE, " ").removesuffix(PIECE_MARK) + mark or word
+
+    def _translate_tokens(self, lines: list[str]) -> list[str]:
+        units = self._segmenter.segment(lines) if self._segmenter else lines
+        self._learn(units)
+        translated = substitute(units, self._lexicon)
+        return lines_of(join_pieces(block_of(translated))) if self._segmenter else translated
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """Return the translation of each raw line."""
-        tokenised = self._source.tokenise(lines)
-        units = self._source.set_case(tokenised)
-        if self._segmenter:
-            units = self._segmenter.segment(units)
-        self._learn(units)
-        translated = substitute(units, self._lexicon)
-        if self._segmenter:
-            translated = lines_of(join_pieces(block_of(translated)))
-        return self._target.restore(translated, tokenised)
+        return translate_lines(self._translate_tokens, lines, self._source, self._target)
 
 
 def translate_words(
