@@ -6,7 +6,16 @@ from xlfast.corpus.casing import Truecaser
 from xlfast.corpus.forms import TextForm
 from xlfast.corpus.translating import translate_lines
 
-WORDS = {"la": "the", "séance": "sitting", "et": "and", "ou": "or", "Genève": "Geneva", "www": "web", "b": "bee"}
+WORDS = {
+    "la": "the",
+    "séance": "sitting",
+    "et": "and",
+    "ou": "or",
+    "Genève": "Geneva",
+    "www": "web",
+    "b": "bee",
+    "≤": "junk",
+}
 
 
 def translated(line, words=WORDS, reorder=list):
@@ -31,6 +40,7 @@ def translated(line, words=WORDS, reorder=list):
         "A5-0123/2001",
         "a_c = 3+4",
         "1 / 2",
+        "3+4=7 ≤ 20 km²",
         "\U000f0001 www.la.fr \U000f0000",
     ],
 )

@@ -11,6 +11,7 @@ _SPAN = re.compile(
        | (?<![\w.+-]) [\w.+-]+ @ [\w-]+ (?:\.[\w-]+)+                 # an e-mail address
        | </? [a-z]\w* (?: \s+ [\w-]+ = "[^"<>]*" )* \s* /?> | &\#?\w+;  # a tag or an entity
        | (?<![\w.,]) \d{{1,3}} (?: \s \d{{3}} ){{2,}} (?:[.,]\d+)? \b     # 1 234 567, whose groups might be reordered
+       | [+<=>±×÷²³\u2200-\u22ff]                                     # mathematics, too rare in prose to be learned
        | {STAND_IN.pattern}""",
     re.VERBOSE | re.IGNORECASE,
 )
