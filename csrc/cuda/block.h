@@ -59,7 +59,7 @@ struct ExponentialSum {
 // Adds exp(factor * score) of all of y to sums[id], for each vector of x.
 void add_exponentials(Call& call, const Block& x, const Block& y, float factor, ExponentialSum* sums);
 
-// The scratch memory that those two take, if one row of scores fits in it.
+// The most scratch memory that those two take, if one row of scores fits in it.
 int64_t brute_force_bytes(const Call& call);
 
 }  // namespace xlfast::cuda

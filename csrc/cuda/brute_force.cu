@@ -89,7 +89,9 @@ __global__ void __launch_bounds__(kScoreThreads, 2)
 
 int32_t batch_rows(const Call& call, const Block& x, int64_t row_bytes) {
   const int64_t fitting = brute_force_bytes(call) / row_bytes;
-  return std::clamp<int64_t>(fitting > kScoreRows ? fitting / kScoreRows * kScoreRows : fitting, 1, x.count);
+  int32_t rows = std::clamp<int64_t>(fitting > kScoreRows ? fitting / kScoreRows * kScoreRows : fitting, 1, x.count);
+  while (rows > 1 && !call.device.has_room(rows * row_bytes)) rows /= 2;
+  return rows;
 }
 
 void score(Call& call, const Block& x, int32_t first_row, int32_t rows, const Block& y, Key* keys) {

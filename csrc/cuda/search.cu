@@ -64,7 +64,9 @@ void for_block_pairs(Call& call, const Side& x, const Side& y, Visit visit) {
     const int64_t to_screen = screen_bytes(rows[0], dim, x.lists) + screen_bytes(rows[1], dim, y.lists);
     const int64_t to_score = std::min<int64_t>(brute_force_bytes(call), 3 * rows[0] * rows[1] * sizeof(Key));
     const int64_t staged = staging_bytes(x.table, rows[0]) + staging_bytes(y.table, rows[1]);
-    if (std::max(rows[0], rows[1]) <= kLeastBlockRows || fits(call, staged + std::max(to_screen, to_score))) break;
+    if (std::max(rows[0], rows[1]) <= kLeastBlockRows) break;
+    // Brute force seldom takes its whole share, and fits its batches to the free memory itself.
+    if (staged + to_score <= call.scratch_bytes && fits(call, staged + to_screen)) break;
   }
   for (int64_t first_row = 0; first_row < counts[0]; first_row += rows[0]) {
     const StagedBlock left(call.device, x, first_row, rows[0]);
