@@ -113,6 +113,16 @@ def test_float32_rows_are_not_copied():
     assert engine.take_peak_bytes() - held < 100_000
 
 
+def test_the_similarity_start_fetches_only_the_rows_that_it_uses(monkeypatch):
+    backends.engine("cuda")
+    array, fetched = gpu.extension().Array, []
+    fetch = array.__array__
+    monkeypatch.setattr(array, "__array__", lambda self, *_, **__: fetched.append(self.shape) or fetch(self))
+    found = xlfast.similarity_init(on_gpu(X), on_gpu(Y), words=20, device="cuda")
+    assert fetched == [(20, 12), (20, 12)]
+    assert_array_equal(found.pairs.cpu(), xlfast.similarity_init(X, Y, words=20).pairs)
+
+
 def test_memory_is_handed_back_in_both_directions():
     engine = backends.engine("cuda")
 

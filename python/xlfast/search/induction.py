@@ -13,7 +13,7 @@ from xlfast.search.operands import (
     Float32,
     as_given,
     count,
-    matrix,
+    first_rows,
     require_rows,
     require_same_width,
     returned,
@@ -105,8 +105,9 @@ def similarity_init(
     """
     engine = backends.engine(device, x, y)
     directions = _directions(direction)
-    source, target = matrix("x", x), matrix("y", y)
-    size = min(len(source), len(target), count("words", words, least=0) or len(source))
+    limit = count("words", words, least=0) or None
+    source, target = first_rows(engine, "x", x, limit), first_rows(engine, "y", y, limit)
+    size = min(len(source), len(target))
     if size > MAX_DIM:
         raise InputError(f"the similarity start takes at most {MAX_DIM:,} words, not {size:,}; 4,000 is usual")
     cpu = backends.cpu_engine()  # The descriptions are made on the host, so that every device pairs the same ones.

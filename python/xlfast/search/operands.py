@@ -106,6 +106,15 @@ def matrix(name: str, values: ArrayLike) -> NDArray[np.generic]:
     return array
 
 
+def first_rows(engine: Engine, name: str, values: ArrayLike, limit: int | None) -> NDArray[np.generic]:
+    """Return `matrix(name, values)[:limit]`, and fetch no other rows from a GPU."""
+    if isinstance(engine, CpuEngine) or gpu.index_of(values) is None:
+        return matrix(name, values)[:limit]
+    array = gpu.borrow(name, values)
+    _require_matrix(name, array.shape)
+    return np.asarray(engine.take(array, np.arange(len(array))[:limit]))
+
+
 def _require_matrix(name: str, shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise InputError(f"{name} must have shape (rows, width), not {shape}")
