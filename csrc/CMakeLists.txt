@@ -12,7 +12,9 @@ target_compile_options(xlfast_base PUBLIC -Wall -Wextra -Wno-psabi -ffp-contract
 
 add_library(xlfast_search STATIC
   cpu/candidates.cpp cpu/cpu_backend.cpp cpu/dispatch.cpp cpu/float_scorer.cpp cpu/int8_scorer.cpp
-  cpu/log_sum_exp.cpp cpu/peak.cpp cpu/sweep.cpp ops/csls.cpp ops/induce.cpp ops/profiles.cpp)
+  cpu/log_sum_exp.cpp cpu/packing.cpp cpu/peak.cpp cpu/sweep.cpp
+  cpu/table/packed_table.cpp cpu/table/scan.cpp cpu/table/scorers.cpp
+  ops/csls.cpp ops/induce.cpp ops/profiles.cpp)
 target_link_libraries(xlfast_search PUBLIC xlfast_base)
 
 # Only these files get instruction-set flags, so the library loads on any CPU of its family.

@@ -10,6 +10,7 @@
 #include "cpu/cpu_backend.h"
 #include "cpu/dispatch.h"
 #include "cpu/peak.h"
+#include "cpu/table/scan.h"
 #include "ops/csls.h"
 #include "ops/induce.h"
 #include "ops/profiles.h"
@@ -148,6 +149,34 @@ class Engine {
     return result;
   }
 
+  cpu::PackedTable new_table(int dim, bool by_distance) const {
+    require(dim >= 1 && dim <= kMaxDim, "expected a width within the limits");
+    return {*kernel_, dim, by_distance ? cpu::Measure::kNearness : cpu::Measure::kProduct};
+  }
+
+  void extend(cpu::PackedTable& table, const FloatArray& y, const PerRow& y_scale) {
+    const Vectors columns = view(y, y_scale);
+    require(columns.dim == table.layout().dim && columns.count >= table.size(), "expected the table's rows, and more");
+    run([&](Backend&, Workers& workers) { table.extend(columns, workers); });
+  }
+
+  NeighbourArrays search_table(const cpu::PackedTable& table, const FloatArray& x, const FloatArray& y, int64_t k,
+                               const PerRow& x_scale, const PerRow& y_scale, const PerRow& y_bias) {
+    const Vectors rows = view(x, x_scale), columns = view(y, y_scale);
+    require_comparable(rows, columns);
+    require(columns.dim == table.layout().dim && columns.count == table.size() && k > 0,
+            "expected the table's rows, and k above 0");
+    const Side candidates = {columns, per_row(y_bias, columns.count)};
+    const bool by_distance = table.measure() == cpu::Measure::kNearness;
+    Result found(rows.count, k, columns.count);
+    redone_ += run_without_gil(threads_, [&](Workers& workers) {
+      const int64_t redone = cpu::search_table(table, {rows, nullptr, &found.lists}, candidates, screening_, workers);
+      found.write(workers, [&](int64_t, float score) { return by_distance ? 0 - 2 * score : score; });
+      return redone;
+    });
+    return found.arrays;
+  }
+
   double peak_operations() const {
     return run_without_gil(threads_, [&](Workers& workers) { return cpu::peak_operations(*kernel_, workers); });
   }
@@ -180,6 +209,7 @@ std::vector<std::string> kernel_names() {
 
 PYBIND11_MODULE(_kernels, module) {
   using xlfast::Engine;
+  using xlfast::cpu::PackedTable;
   using xlfast::cpu::Screening;
   module.attr("MAX_DIM") = xlfast::kMaxDim;
   module.def("kernel_names", &xlfast::kernel_names);
@@ -187,6 +217,7 @@ PYBIND11_MODULE(_kernels, module) {
       .value("WHEN_FASTER", Screening::kWhenFaster)
       .value("ALWAYS", Screening::kAlways)
       .value("NEVER", Screening::kNever);
+  py::class_<PackedTable>(module, "PackedTable").def("__len__", &PackedTable::size);
   py::class_<Engine>(module, "Engine")
       .def(py::init<const std::string&, int, Screening>(), "kernel"_a, "threads"_a,
            "screening"_a = Screening::kWhenFaster)
@@ -197,6 +228,9 @@ PYBIND11_MODULE(_kernels, module) {
       .def("induce", &Engine::induce, "x"_a, "y"_a, "forward"_a, "backward"_a, "neighbourhood"_a, "keep"_a = 1.0,
            "seed"_a = 0, "iteration"_a = 0, "profiles"_a = false)
       .def("log_sum_exp", &Engine::log_sum_exp, "x"_a, "y"_a, "factor"_a, "exact"_a)
+      .def("new_table", &Engine::new_table, "dim"_a, "by_distance"_a)
+      .def("extend", &Engine::extend, "table"_a, "y"_a, "y_scale"_a)
+      .def("search_table", &Engine::search_table, "table"_a, "x"_a, "y"_a, "k"_a, "x_scale"_a, "y_scale"_a, "y_bias"_a)
       .def("peak_operations", &Engine::peak_operations)
       .def_property_readonly("redone", &Engine::redone);
 }

@@ -15,7 +15,7 @@ constexpr int64_t kCacheBytes = 4 << 20;
 
 // A vector stops being screened when it must rescore more than one candidate in this many. Rescoring a pair costs
 // about three brute-force pairs from the cache, and ten from memory.
-int rescoring_share(const Lineup& candidates) {
+int rescoring_share(const Pool& candidates) {
   return candidates.size() * candidates.side.vectors.dim * int64_t{sizeof(float)} <= kCacheBytes ? 8 : 24;
 }
 
@@ -37,10 +37,10 @@ int64_t keep_best(const FloatRoutines& floats, Key* keys, int64_t count, int64_t
 
 }  // namespace
 
-Candidates::Candidates(const Lineup& own, const Lineup& other, int64_t begin, int64_t end, Gathering gathering,
+Candidates::Candidates(const Lineup& own, Pool other, int64_t begin, int64_t end, Gathering gathering,
                        const FloatRoutines& floats)
     : own_(own),
-      other_(other),
+      other_(std::move(other)),
       begin_(begin),
       gathering_(gathering),
       floats_(floats),
@@ -51,7 +51,7 @@ Candidates::Candidates(const Lineup& own, const Lineup& other, int64_t begin, in
     const int64_t k = list(slot).size();
     // Wider vectors have closer scores, and so more candidates within the screen's error.
     const int64_t ample = gathering.exact ? k + kBatch : 4 * k + std::clamp(own.side.vectors.dim / 2, 64, 640);
-    const int64_t room = k == 0 ? 1 : std::min(ample, other.size() + 1);
+    const int64_t room = k == 0 ? 1 : std::min(ample, other_.size() + 1);
     State& state = states_[slot];
     state.limit = std::min(room, gathering.shuffled ? kBatch : k + kBatch);
     state.found = gathering.prefilled ? k : 0;
@@ -75,10 +75,7 @@ void Candidates::raise_bar(int64_t slot, int64_t seen) {
   State& state = states_[slot];
   const int k = list(slot).size(), room = capacity(slot);
   const int rank = gathering_.shuffled ? cautious_rank(k, static_cast<float>(seen) / other_.size()) : k;
-  if (state.pending >= rank) {
-    const float guess = floats_.cutoff(&values_[state.start], state.pending, rank) - own_.spread[begin_ + slot];
-    bars_[slot] = std::max(bars_[slot], guess);
-  }
+  if (state.pending >= rank) bars_[slot] = std::max(bars_[slot], likely_score(slot, rank) - own_.spread[begin_ + slot]);
   drop_below_bar(slot);
   if (state.pending > room - room / 4) {
     state.rescored += state.pending;
@@ -91,6 +88,24 @@ void Candidates::raise_bar(int64_t slot, int64_t seen) {
     }
   }
   state.limit = std::min(room, state.pending + std::max(state.pending, kBatch));
+}
+
+// A value that `rank` of the pending candidates reach, after any discount.
+float Candidates::likely_score(int64_t slot, int rank) {
+  const int64_t start = states_[slot].start;
+  const int count = states_[slot].pending;
+  if (!other_.discount) return floats_.cutoff(&values_[start], count, rank);
+  thread_local std::vector<float> scratch;
+  float* values = at_least(scratch, count + kSpare);
+  std::copy_n(&values_[start], count, values);
+  other_.discount(begin_ + slot, &positions_[start], count, values);
+  const float rough = floats_.cutoff(values, count, rank);
+  int reaching = 0;
+  for (int at = 0; at < count; ++at) reaching += values[at] >= rough;
+  if (reaching <= rank + rank / 4 + 4) return rough;
+  // An outlier has stretched the range that the cutoff divides.
+  std::nth_element(values, values + rank - 1, values + count, std::greater());
+  return values[rank - 1];
 }
 
 void Candidates::drop_below_bar(int64_t slot) {
@@ -158,7 +173,7 @@ void Candidates::rescore(int64_t slot, const int32_t* positions, int count, floa
     const float* starts[kGroup];
     float products[kGroup];
     for (int at = 0; at < round_up(size, 4); ++at) starts[at] = theirs.row(id_at(at));
-    floats_.dots(mine.row(id), starts, size, mine.dim, products);
+    floats_.by(other_.measure).dots(mine.row(id), starts, size, mine.dim, products);
     for (int at = 0; at < size; ++at) {
       const int32_t other_id = id_at(at);
       scores[first + at] =

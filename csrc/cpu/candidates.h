@@ -19,10 +19,21 @@ struct Gathering {
   bool prefilled;  // the lists are full from the start
 };
 
+// The vectors among which neighbours are sought, by position.
+struct Pool {
+  int64_t size() const { return std::ssize(ids); }
+
+  const Side& side;
+  std::span<const int32_t> ids;
+  Measure measure = Measure::kProduct;
+  // Optional. Lowers bounds for the vector at `seeker` by what each candidate adds to that vector's spread.
+  std::function<void(int64_t seeker, const int32_t* positions, int count, float* values)> discount = {};
+};
+
 class Candidates {
  public:
   // Serves the positions [begin, end) of `own`. Different slots (position - begin) may be used by different threads.
-  Candidates(const Lineup& own, const Lineup& other, int64_t begin, int64_t end, Gathering gathering,
+  Candidates(const Lineup& own, Pool other, int64_t begin, int64_t end, Gathering gathering,
              const FloatRoutines& floats);
 
   // By slot, and padded. A vector that wants nothing more has an infinite bar.
@@ -64,6 +75,7 @@ class Candidates {
   std::span<Key> list(int64_t slot) const { return (*own_.side.lists)[own_.ids[begin_ + slot]]; }
   int32_t capacity(int64_t slot) const { return states_[slot + 1].start - states_[slot].start - kSpare; }
   void raise_bar(int64_t slot, int64_t seen);
+  float likely_score(int64_t slot, int rank);
   void drop_below_bar(int64_t slot);
   void settle(int64_t slot);
   void admit_most_promising(int64_t slot);
@@ -75,7 +87,8 @@ class Candidates {
 
   static constexpr int kSpare = 8;  // FloatRoutines::cutoff writes past the end
 
-  const Lineup &own_, &other_;
+  const Lineup& own_;
+  const Pool other_;
   const int64_t begin_;
   const Gathering gathering_;
   const FloatRoutines& floats_;

@@ -1,7 +1,5 @@
 #include "cpu/cpu_backend.h"
 
-#include <numeric>
-
 #include "base/random.h"
 #include "cpu/float_scorer.h"
 #include "cpu/int8_scorer.h"
@@ -9,12 +7,6 @@
 
 namespace xlfast::cpu {
 namespace {
-
-std::vector<int32_t> in_order(int64_t count) {
-  std::vector<int32_t> ids(count);
-  std::iota(ids.begin(), ids.end(), 0);
-  return ids;
-}
 
 std::vector<int32_t> shuffled(int64_t count) {
   std::vector<int32_t> ids = in_order(count);
@@ -32,8 +24,8 @@ int64_t neighbours_wanted(const Side& side) { return side.lists ? side.lists->to
 }  // namespace
 
 // Costs are in brute-force pairs, as measured on AVX2: a screened pair, packing a vector, rescoring for a neighbour.
-bool CpuBackend::should_screen(const Side& x, int64_t vectors, int64_t pairs, int64_t neighbours) const {
-  if (screening_ != Screening::kWhenFaster) return screening_ == Screening::kAlways;
+bool should_screen(Screening screening, const Side& x, int64_t vectors, int64_t pairs, int64_t neighbours) {
+  if (screening != Screening::kWhenFaster) return screening == Screening::kAlways;
   // In very few dimensions, near neighbours lie closer together than the screen can tell.
   return x.vectors.dim >= 8 && pairs / 3 + 80 * vectors + 6 * neighbours < pairs;
 }
@@ -42,7 +34,7 @@ void CpuBackend::search(const Side& x, const Side& y) {
   const int64_t n = x.vectors.count, m = y.vectors.count;
   if (neighbours_wanted(x) == 0) {
     if (neighbours_wanted(y) > 0) search(y, without_lists(x));
-  } else if (should_screen(x, n + m, n * m, neighbours_wanted(x) + neighbours_wanted(y))) {
+  } else if (should_screen(screening_, x, n + m, n * m, neighbours_wanted(x) + neighbours_wanted(y))) {
     screen(Lineup(x, y.lists ? shuffled(n) : in_order(n)), Lineup(y, shuffled(m)), {});
   } else {
     brute_force(x, in_order(n), y);
@@ -53,7 +45,7 @@ void CpuBackend::improve(const Side& x, const Side& y, const Band& band) {
   if (band.rows.empty()) return;
   const Side candidates = without_lists(y);
   Lineup rows(x, band.rows), columns(candidates, band.columns);
-  if (should_screen(x, rows.size() + columns.size(), band.pairs(), 0)) {
+  if (should_screen(screening_, x, rows.size() + columns.size(), band.pairs(), 0)) {
     return screen(std::move(rows), std::move(columns), band.spans);
   }
   sweep(FloatScorer(*kernel_.floats, rows, columns), rows, columns, band.spans,
@@ -95,7 +87,7 @@ void CpuBackend::brute_force(const Side& x, std::vector<int32_t> ids, const Side
 
 void CpuBackend::log_sum_exp(const Vectors& x, const Vectors& y, float factor, bool exact, float* out) {
   const Side queries = {x}, candidates = {y};
-  if (!exact && should_screen(queries, x.count + y.count, x.count * y.count, 64 * x.count)) {
+  if (!exact && should_screen(screening_, queries, x.count + y.count, x.count * y.count, 64 * x.count)) {
     Lineup rows(queries, in_order(x.count)), columns(candidates, shuffled(y.count));
     const Int8Scorer scorer(kernel_, rows, columns, workers_, Int8Scorer::Yields::kEstimate);
     if (scorer.usable()) return sum_rows(scorer, rows, columns, factor, *kernel_.floats, workers_, out);

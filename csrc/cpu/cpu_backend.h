@@ -9,6 +9,9 @@ namespace xlfast::cpu {
 // Every choice gives the same answer; the last two let tests reach either path at any size.
 enum class Screening { kWhenFaster, kAlways, kNever };
 
+// For a search that has this many vectors to pack, pairs to score and neighbours to find.
+bool should_screen(Screening screening, const Side& x, int64_t vectors, int64_t pairs, int64_t neighbours);
+
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const MicroKernel& kernel, Workers& workers, Screening screening = Screening::kWhenFaster)
@@ -22,7 +25,6 @@ class CpuBackend final : public Backend {
   int64_t redone() const { return redone_; }
 
  private:
-  bool should_screen(const Side& x, int64_t vectors, int64_t pairs, int64_t neighbours) const;
   void screen(Lineup rows, Lineup columns, std::span<const Span> spans);
   void redo(const Side& x, const Side& y, Unproven unproven);
   void brute_force(const Side& x, std::vector<int32_t> rows, const Side& y);

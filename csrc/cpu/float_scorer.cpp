@@ -53,7 +53,7 @@ FloatScorer::FloatScorer(const FloatRoutines& floats, Lineup& rows, Lineup& colu
 }
 
 void FloatScorer::score(int64_t row, int64_t column, const Strip& strip) const {
-  floats_.dot_block(&rows_.starts[row], &columns_.starts[column], strip.columns, dim_, strip.values);
+  floats_.products.dot_block(&rows_.starts[row], &columns_.starts[column], strip.columns, dim_, strip.values);
   floats_.mark_block(strip, scaled_ ? &rows_.scales[row] : nullptr, &columns_.scales[column]);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/parallel.h"
+#include "cpu/packing.h"
 #include "cpu/scorer.h"
 
 namespace xlfast::cpu {
@@ -15,7 +16,7 @@ class Int8Scorer final : public Scorer {
   Int8Scorer(const MicroKernel& kernel, Lineup& rows, Lineup& columns, Workers& workers,
              Yields yields = Yields::kUpperBound);
 
-  Shape shape() const override { return {kernel_.tile_rows, kernel_.tile_columns, depth_.steps * 4, false}; }
+  Shape shape() const override { return layout_.shape(); }
   const float* row_scales() const override { return rows_.scale.data(); }
   void score(int64_t row, int64_t column, const Strip& strip) const override;
 
@@ -28,16 +29,11 @@ class Int8Scorer final : public Scorer {
     std::vector<float> scale, error, norm;  // as in Quantised
     std::vector<float> shift;               // the centred vector times the other side's centre
   };
-  enum class Role { kRows, kColumns };
 
-  int64_t words_per_vector(Role role) const;
   Packed pack(const Lineup& lineup, Role role, const std::vector<float>& centre, const std::vector<float>& other_centre,
               Workers& workers) const;
-  void store_row(const int8_t* codes, uint32_t* words) const;
-  void store_column(const int8_t* codes, uint32_t* words) const;
 
-  const MicroKernel& kernel_;
-  const Depth depth_;
+  const Layout layout_;
   Packed rows_, columns_;
   std::vector<float> column_slack_;
   bool usable_;

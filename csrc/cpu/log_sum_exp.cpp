@@ -42,7 +42,7 @@ double with_exact_head(RowSum& row, const Vectors& x, int32_t id, const Vectors&
   std::vector<const float*> starts(round_up(count, 4), y.data);
   std::vector<float> products(starts.size());
   for (int at = 0; at < count; ++at) starts[at] = y.row(row.head[at].id);
-  floats.dots(x.row(id), starts.data(), count, x.dim, products.data());
+  floats.products.dots(x.row(id), starts.data(), count, x.dim, products.data());
 
   double tail = row.sum, peak = row.peak;
   std::vector<double> exponents(count);

@@ -32,6 +32,7 @@ struct PackedStrip {
   Depth depth;
   const uint32_t *row_panel, *column_panels;
   const float *column_scale, *column_slack;
+  int rows = kMaxTileRows;  // a kernel may skip the panel's rows from this one on
 };
 
 // How to turn a vector into codes.
@@ -50,13 +51,22 @@ struct Quantised {
   float norm;   // of the codes
 };
 
-// Float32 loops. Every version returns the same bits from the first three.
-struct FloatRoutines {
-  float (*dot)(const float* a, const float* b, int dim);
+// What stands for a . b: the dot product, or -|a - b|^2 / 2, summed from the differences in the same order.
+enum class Measure { kProduct, kNearness };
+
+struct PairRoutines {
   // out[c] = a . b[c]. Requires b and out padded to a multiple of 4.
   void (*dots)(const float* a, const float* const* b, int count, int dim, float* out);
   // out[r * kStripColumns + c] = a[r] . b[c], for kBlockRows rows. Requires count to be a multiple of 4.
   void (*dot_block)(const float* const* a, const float* const* b, int count, int dim, float* out);
+};
+
+// Float32 loops. Every version returns the same bits from the first three.
+struct FloatRoutines {
+  const PairRoutines& by(Measure measure) const { return measure == Measure::kProduct ? products : nearness; }
+
+  float (*dot)(const float* a, const float* b, int dim);
+  PairRoutines products, nearness;
   // Multiplies the values of a dot_block by their scales (if not null), and marks hits as `screen` does.
   void (*mark_block)(const Strip& strip, const float* row_scale, const float* column_scale);
   // Writes scale * vector - centre to `centred`, and the codes of its rotation to `codes`. All three arrays have

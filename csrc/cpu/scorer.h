@@ -1,6 +1,7 @@
 // A source of scores, or of upper bounds on them, for the one sweep.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "base/arithmetic.h"
@@ -8,6 +9,12 @@
 #include "search/backend.h"
 
 namespace xlfast::cpu {
+
+inline std::vector<int32_t> in_order(int64_t count) {
+  std::vector<int32_t> ids(count);
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
 
 // The vectors of one side that take part in a sweep, in the order in which it meets them. The arrays are indexed by
 // position and padded with zeros. For a pair of a vector i that seeks and a candidate j, with v the scorer's value,

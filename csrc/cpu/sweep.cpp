@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <mutex>
 #include <thread>
 
@@ -35,7 +34,7 @@ class Sweep {
         floats_(floats),
         workers_(workers),
         has_offsets_(any_nonzero(rows.offset) || any_nonzero(columns.offset)),
-        column_lists_(columns, rows, 0, columns.size(), gathering, floats),
+        column_lists_(columns, {rows.side, rows.ids}, 0, columns.size(), gathering, floats),
         columns_done_(blocking_.blocks) {}
 
   Unproven run() {
@@ -61,11 +60,9 @@ class Sweep {
 
   void sweep_block(int64_t index, int worker) {
     const int64_t begin = index * blocking_.block_rows, end = std::min(rows_.size(), begin + blocking_.block_rows);
-    Block block = {begin, end, Candidates(rows_, columns_, begin, end, gathering_, floats_)};
+    Block block = {begin, end, Candidates(rows_, {columns_.side, columns_.ids}, begin, end, gathering_, floats_)};
     for (int64_t first = 0, last; first < columns_.size(); first = last) {
-      // The first chunks are short, because the rows have no bars yet and every pair is a hit.
-      const int64_t width = std::clamp<int64_t>(first, round_up(16, shape_.tile_columns), blocking_.chunk_columns);
-      last = std::min(columns_.size(), first + width);
+      last = std::min(columns_.size(), first + blocking_.chunk_after(first));
       workers_.checkpoint(worker);
       while (columns_.side.lists && index > 0 && columns_done_[index - 1].load(std::memory_order_acquire) < last) {
         workers_.checkpoint(worker);
@@ -106,7 +103,7 @@ class Sweep {
 
     // Hits are too irregular to branch on, so each pass writes first and counts afterwards.
     uint16_t for_rows[kMaxTileRows * kStripColumns + 2], for_columns[kMaxTileRows * kStripColumns];
-    const int hits = list_hits(block.output.hits, height, width, for_rows);
+    const int hits = block.output.list_hits(height, width, for_rows);
     int row_hits = 0, column_hits = 0;
     for (int at = 0; at < hits; ++at) {
       const unsigned cell = for_rows[at], r = cell / kStripColumns, c = cell % kStripColumns;
@@ -124,24 +121,6 @@ class Sweep {
       const uint16_t cell = for_rows[at], r = cell / kStripColumns, c = cell % kStripColumns;
       return {first_slot + r, span.begin + c, strip.values[cell] + strip.column_offset[c]};
     });
-  }
-
-  static int list_hits(const uint64_t* words, int height, int width, uint16_t* cells) {
-    int count = 0;
-    for (int r = 0; r < height; ++r) {
-      for (int c = 0; c < width; c += 64) {
-        const int first_cell = r * kStripColumns + c;
-        uint64_t bits = words[first_cell / 64] & (~uint64_t{0} >> std::max(0, c + 64 - width));
-        do {
-          for (int repeat = 0; repeat < 2; ++repeat) {
-            cells[count] = first_cell + std::countr_zero(bits | uint64_t{1} << 63);
-            count += bits != 0;
-            bits &= bits - 1;
-          }
-        } while (bits);
-      }
-    }
-    return count;
   }
 
   void finish(Candidates& lists, int64_t first, int64_t last, int worker, std::vector<int32_t>& unproven) {

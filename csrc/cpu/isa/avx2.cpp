@@ -42,44 +42,45 @@ inline void add_products(const uint32_t& row, __m256i left, __m256i right, __m25
       : [row] "m"(row), [left] "x"(left), [right] "x"(right));
 }
 
-// Sums one run of a tile, and hands each widened sum to consume(row, half, sum).
-template <class Consume>
+// Sums one run of the first kUsed rows of a tile, and hands each widened sum to consume(row, half, sum).
+template <int kUsed, class Consume>
 [[gnu::always_inline]] inline void multiply_run(const uint32_t*& rows, const __m256i*& columns, int steps,
                                                 Consume consume) {
-  __m256i sums[kRows][2];
+  __m256i sums[kUsed][2];
 #pragma GCC unroll 12
-  for (int i = 0; i < 2 * kRows; ++i) sums[i / 2][i % 2] = columns[i % 2];
+  for (int i = 0; i < 2 * kUsed; ++i) sums[i / 2][i % 2] = columns[i % 2];
   columns += 2;
   const __m256i* const end = columns + 2 * steps;
   do {
     const __m256i left = columns[0], right = columns[1];
 #pragma GCC unroll 6
-    for (int r = 0; r < kRows; ++r) add_products(rows[r], left, right, sums[r][0], sums[r][1]);
+    for (int r = 0; r < kUsed; ++r) add_products(rows[r], left, right, sums[r][0], sums[r][1]);
     rows += kRows;
     columns += 2;
   } while (columns != end);
 #pragma GCC unroll 12
-  for (int i = 0; i < 2 * kRows; ++i) {
+  for (int i = 0; i < 2 * kUsed; ++i) {
     consume(i / 2, i % 2, Ints(_mm256_madd_epi16(sums[i / 2][i % 2], _mm256_set1_epi16(1))));
   }
 }
 
-template <bool kHasOffsets>
+template <int kUsed, bool kHasOffsets>
 void screen_tiles(const PackedStrip packed, const Strip strip) {
   const auto* columns = reinterpret_cast<const __m256i*>(packed.column_panels);
   for (int64_t first = 0; first < strip.columns; first += kColumns) {
     const uint32_t* rows = packed.row_panel;
-    Ints dots[kRows][2];
+    Ints dots[kUsed][2];
 #pragma GCC unroll 12
-    for (int i = 0; i < 2 * kRows; ++i) dots[i / 2][i % 2] = Ints{};
+    for (int i = 0; i < 2 * kUsed; ++i) dots[i / 2][i % 2] = Ints{};
     uint8_t* const hits = strip.hits + first / 8;
     int steps = packed.depth.steps;
     for (; steps > packed.depth.run_steps; steps -= packed.depth.run_steps) {
       asm("" : "+m"(dots));  // the wide sums live in memory, so that the run has every register
-      multiply_run(rows, columns, packed.depth.run_steps, [&](int r, int half, Ints sum) { dots[r][half] += sum; });
+      multiply_run<kUsed>(rows, columns, packed.depth.run_steps,
+                          [&](int r, int half, Ints sum) { dots[r][half] += sum; });
     }
     asm("" : "+m"(dots));
-    multiply_run(rows, columns, steps, [&](int r, int half, Ints sum) {
+    multiply_run<kUsed>(rows, columns, steps, [&](int r, int half, Ints sum) {
       const int64_t c = first + 8 * half;
       const Floats dot = __builtin_convertvector(sum + dots[r][half], Floats);
       const Floats value = Avx2::fused(dot, load(packed.column_scale + c), load(packed.column_slack + c));
@@ -95,8 +96,15 @@ void screen_tiles(const PackedStrip packed, const Strip strip) {
   }
 }
 
+template <int kUsed>
+void screen_rows(const PackedStrip& packed, const Strip& strip) {
+  strip.has_offsets ? screen_tiles<kUsed, true>(packed, strip) : screen_tiles<kUsed, false>(packed, strip);
+}
+
+// With one or two rows, memory sets the pace, provided that no work goes into the empty rows.
 void screen(const PackedStrip& packed, const Strip& strip) {
-  strip.has_offsets ? screen_tiles<true>(packed, strip) : screen_tiles<false>(packed, strip);
+  if (packed.rows > 2) return screen_rows<kRows>(packed, strip);
+  packed.rows == 2 ? screen_rows<2>(packed, strip) : screen_rows<1>(packed, strip);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace xlfast::cpu {
 namespace {
 
 // Adds (or for the first chunk, writes) the products of kRows x 4 vectors over one chunk of dimensions.
-template <class Isa, int kRows>
+template <class Isa, int kRows, Measure kMeasure = Measure::kProduct>
 inline void dot_tile(const float* const* a, const float* const* b, int begin, int end, float* out) {
   Floats sums[kRows][4];
 #pragma GCC unroll 12
@@ -24,7 +24,14 @@ inline void dot_tile(const float* const* a, const float* const* b, int begin, in
     for (int c = 0; c < 4; ++c) {
       const Floats right = read(b[c]);
 #pragma GCC unroll 3
-      for (int r = 0; r < kRows; ++r) sums[r][c] = Isa::fused(left[r], right, sums[r][c]);
+      for (int r = 0; r < kRows; ++r) {
+        if constexpr (kMeasure == Measure::kProduct) {
+          sums[r][c] = Isa::fused(left[r], right, sums[r][c]);
+        } else {
+          const Floats difference = right - left[r];
+          sums[r][c] = Isa::fused(difference, difference, sums[r][c]);
+        }
+      }
     }
   };
   int64_t at = begin;
@@ -33,7 +40,8 @@ inline void dot_tile(const float* const* a, const float* const* b, int begin, in
 #pragma GCC unroll 3
   for (int r = 0; r < kRows; ++r) {
     float* row = out + r * kStripColumns;
-    const Quad chunk = Isa::lane_sums(sums[r][0], sums[r][1], sums[r][2], sums[r][3]);
+    Quad chunk = Isa::lane_sums(sums[r][0], sums[r][1], sums[r][2], sums[r][3]);
+    if constexpr (kMeasure == Measure::kNearness) chunk *= -0.5f;
     store(row, begin == 0 ? chunk : load<Quad>(row) + chunk);
   }
 }
@@ -46,7 +54,7 @@ float dot(const float* a, const float* b, int dim) {
   return out[0];
 }
 
-template <class Isa>
+template <class Isa, Measure kMeasure>
 void dots(const float* a, const float* const* b, int count, int dim, float* out) {
   // Candidates lie anywhere in memory. The hardware follows a long row by itself once it has seen the start.
   const auto prefetch = [&](int first) {
@@ -56,16 +64,17 @@ void dots(const float* a, const float* const* b, int count, int dim, float* out)
   };
   for (int c = 0; c < count; c += 4) {
     if (c + 4 < count) prefetch(c + 4);
-    for (int at = 0; at < dim; at += kDotChunk) dot_tile<Isa, 1>(&a, b + c, at, smaller(dim, at + kDotChunk), out + c);
+    for (int at = 0; at < dim; at += kDotChunk)
+      dot_tile<Isa, 1, kMeasure>(&a, b + c, at, smaller(dim, at + kDotChunk), out + c);
   }
 }
 
-template <class Isa>
+template <class Isa, Measure kMeasure>
 void dot_block(const float* const* a, const float* const* b, int count, int dim, float* out) {
   for (int at = 0; at < dim; at += kDotChunk) {
     for (int c = 0; c < count; c += 4) {
       for (int r = 0; r < kBlockRows; r += 3) {
-        dot_tile<Isa, 3>(a + r, b + c, at, smaller(dim, at + kDotChunk), out + r * kStripColumns + c);
+        dot_tile<Isa, 3, kMeasure>(a + r, b + c, at, smaller(dim, at + kDotChunk), out + r * kStripColumns + c);
       }
     }
   }

@@ -8,9 +8,21 @@
 namespace xlfast::cpu {
 namespace {
 
+template <class Isa, Measure kMeasure>
+constexpr PairRoutines pair_routines() {
+  return {dots<Isa, kMeasure>, dot_block<Isa, kMeasure>};
+}
+
 template <class Isa>
 constexpr FloatRoutines float_routines() {
-  return {dot<Isa>, dots<Isa>, dot_block<Isa>, mark_block<Isa>, quantise, cutoff, sort_small, add_exponentials};
+  return {dot<Isa>,
+          pair_routines<Isa, Measure::kProduct>(),
+          pair_routines<Isa, Measure::kNearness>(),
+          mark_block<Isa>,
+          quantise,
+          cutoff,
+          sort_small,
+          add_exponentials};
 }
 
 }  // namespace
