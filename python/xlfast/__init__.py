@@ -26,6 +26,7 @@ _EXPORTS = {
     "xlfast.lexicon": ("Lexicon", "build_lexicon", "lookup"),
     "xlfast.progress": ("show_progress",),
     "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
+    "xlfast.search.index": ("Index",),
     "xlfast.workflow.pipeline": ("pipeline",),
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from xlfast.search import similarity_init as similarity_init
     from xlfast.search import topk as topk
     from xlfast.search import topk_both as topk_both
+    from xlfast.search.index import Index as Index
     from xlfast.workflow.pipeline import pipeline as pipeline
 
 

@@ -59,18 +59,20 @@ except KeyboardInterrupt:
     assert output_of(PRELUDE + program) == "interrupted\n"
 
 
-@pytest.mark.parametrize("ours_first", [True, False])
-def test_beside_torch_and_faiss(ours_first):
+@pytest.mark.parametrize("order", ["ours torch faiss", "torch faiss ours", "faiss ours torch"])
+def test_beside_torch_and_faiss(order):
     pytest.importorskip("torch")
     pytest.importorskip("faiss")
-    imports = "import torch, faiss\n"
     program = """
 theirs = faiss.knn(x, x, 1, faiss.METRIC_INNER_PRODUCT)[1]
 tensor = torch.from_numpy(x)
 ours = xlfast.topk(tensor, tensor, 1).indices
+index = xlfast.Index(64)
+index.add(tensor)
+assert (index.assign(x, 1) == ours).all()
 print((ours == theirs).all(), (ours.T == (tensor @ tensor.T).argmax(1).numpy()).all())
 """
-    start = PRELUDE + "search()\n" + imports if ours_first else imports + PRELUDE
+    start = "".join(PRELUDE + "search()\n" if name == "ours" else f"import {name}\n" for name in order.split())
     assert output_of(start + program) == "True True\n"
 
 

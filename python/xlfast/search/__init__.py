@@ -1,5 +1,6 @@
 """Exact nearest-neighbour search, and what is built directly on it."""
 
+from xlfast.search.index import Index
 from xlfast.search.induction import Induction, induce, similarity_init
 from xlfast.search.neighbours import (
     Neighbours,
@@ -13,6 +14,7 @@ from xlfast.search.neighbours import (
 from xlfast.search.softmax import logsumexp
 
 __all__ = [
+    "Index",
     "Induction",
     "Neighbours",
     "csls",

@@ -46,7 +46,7 @@ def _search(
     return Neighbours(*found[0]), Neighbours(*found[1])
 
 
-def _mean_scores(found: Neighbours) -> Float32:
+def mean_scores(found: Neighbours) -> Float32:
     means: Float32 = np.asarray(found.scores).mean(axis=1, dtype=np.float64).astype(np.float32)
     return means
 
@@ -74,7 +74,7 @@ def neighbourhood_means(x: ArrayLike, y: ArrayLike, k: int = 10, *, device: str 
     engine = backends.engine(device, x, y)
     k, queries, candidates = count("k", k), as_given(engine, "x", x), as_given(engine, "y", y)
     require_rows(y=candidates)
-    return returned(engine, _mean_scores(_search(engine, queries, candidates, k)[0]), x, y)
+    return returned(engine, mean_scores(_search(engine, queries, candidates, k)[0]), x, y)
 
 
 def csls(
@@ -121,7 +121,7 @@ def csls_queries(
     chosen = left.take(engine, rows.astype(np.int64))
     if not len(rows) or not len(right.rows):
         return returned(engine, _nothing(chosen, right, k), x, y)
-    own_means = _mean_scores(_search(engine, chosen, right, neighbourhood)[0])
-    candidate_means = _mean_scores(_search(engine, right, left, neighbourhood)[0])
+    own_means = mean_scores(_search(engine, chosen, right, neighbourhood)[0])
+    candidate_means = mean_scores(_search(engine, right, left, neighbourhood)[0])
     corrected = _search(engine, chosen, right, k, bias=candidate_means * np.float32(-0.5))[0]
     return returned(engine, Neighbours(2 * np.asarray(corrected.scores) - own_means[:, None], corrected.indices), x, y)

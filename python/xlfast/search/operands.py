@@ -1,6 +1,7 @@
 """Checks the arguments of a search, and hands them to the kernels without a copy where it can."""
 
 import operator
+import sys
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -78,12 +79,21 @@ def count(name: str, value: int, *, least: int = 1, most: int | None = None) -> 
     return value if most is None else min(value, most)
 
 
+def torch_of(values: object) -> Any:
+    """Return the torch module if `values` is a tensor, and otherwise None. It never imports torch."""
+    torch = sys.modules.get("torch")
+    return torch if isinstance(values, getattr(torch, "Tensor", ())) else None
+
+
 def on_host(name: str, values: ArrayLike) -> ArrayLike:
     """Return `values` themselves or, if they are on a GPU, a copy."""
     return values if gpu.index_of(values) is None else np.asarray(gpu.borrow(name, values))
 
 
-def _numbers(name: str, values: ArrayLike) -> NDArray[np.generic]:
+def _numbers(name: str, values: Any) -> NDArray[np.generic]:
+    if torch := torch_of(values):
+        # NumPy takes neither gradients nor bfloat16.
+        values = values.detach().float() if values.dtype == torch.bfloat16 else values.detach()
     values = on_host(name, values)
     try:
         array = np.asarray(values)
