@@ -4,11 +4,13 @@ import os
 
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, load
+from xlfast.io.embeddings import unwrapped
 from xlfast.io.reading import check_limit
 
 
 def as_embeddings(table: Embeddings | StrPath, limit: int | None, encoding: str) -> Embeddings:
     """Return the first `limit` rows of a table, or of the file at that path."""
+    table = unwrapped(table)
     if isinstance(table, str | os.PathLike):
         return load(table, limit=limit, encoding=encoding)
     if not isinstance(table, Embeddings):

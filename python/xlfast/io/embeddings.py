@@ -1,12 +1,14 @@
 """A table of words and their vectors."""
 
+import sys
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from xlfast.errors import InputError
+from xlfast.errors import InputError, MissingExtraError
 
 
 class Embeddings:
@@ -19,6 +21,25 @@ class Embeddings:
             raise InputError(
                 f"vectors must have one row for each of the {len(self.words)} words, not shape {self.vectors.shape}"
             )
+
+    @classmethod
+    def from_gensim(cls, keyed: Any) -> "Embeddings":
+        """Return the words of gensim's `KeyedVectors`, as strings, and their vectors without a copy."""
+        words = [str(key) for key in keyed.index_to_key if key is not None]  # None marks a row not yet filled.
+        return cls(words, keyed.vectors[: len(words)])
+
+    def to_gensim(self) -> Any:
+        """Return gensim's `KeyedVectors`, which share these vectors. A repeated word keeps its first."""
+        try:
+            from gensim.models import KeyedVectors
+        except ModuleNotFoundError as error:
+            raise MissingExtraError('this needs gensim, which comes with: pip install ".[text]"') from error
+        words = list(dict.fromkeys(self.words))
+        keyed = KeyedVectors(self.width)
+        keyed.vectors = self.vectors if len(words) == len(self) else self.vectors[[self.index[word] for word in words]]
+        keyed.index_to_key, keyed.next_index = words, len(words)
+        keyed.key_to_index = {word: row for row, word in enumerate(words)}
+        return keyed
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -43,3 +64,13 @@ class Embeddings:
 
     def __repr__(self) -> str:
         return f"<Embeddings: {len(self)} words, width {self.width}>"
+
+
+def is_gensim(table: object) -> bool:
+    """Say whether `table` is gensim's `KeyedVectors`, without importing gensim."""
+    return isinstance(table, getattr(sys.modules.get("gensim.models.keyedvectors"), "KeyedVectors", ()))
+
+
+def unwrapped(table: Any) -> Any:
+    """Return gensim's `KeyedVectors` as `Embeddings`, and anything else as it is."""
+    return Embeddings.from_gensim(table) if is_gensim(table) else table

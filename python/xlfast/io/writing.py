@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from xlfast.errors import InputError
-from xlfast.io.embeddings import Embeddings
+from xlfast.io.embeddings import Embeddings, unwrapped
 from xlfast.io.formats.encoders import ENCODERS, Bytes, Encoder
 from xlfast.io.formats.table import BLOCK_BYTES, MAX_WIDTH, block_slices, first_not_finite, joined, quoted
 from xlfast.io.formats.text import NOTATIONS
@@ -120,6 +120,7 @@ def save(
     (memory-mapped). It defaults to text, unless the name ends in .bin, .pth or .xlf. The `numbers` of a text file are
     "%.6g", "%.5f", or "exact" for the shortest text that reads back bit for bit.
     """
+    embeddings = unwrapped(embeddings)
     with writer(
         path, count=len(embeddings), format=format, encoding=encoding, numbers=numbers, language=language
     ) as rows:

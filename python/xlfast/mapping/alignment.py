@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from xlfast.errors import FormatError, InputError
 from xlfast.io import Embeddings, StrPath, stream
 from xlfast.io.archive import Arrays, read_archive, write_archive
+from xlfast.io.embeddings import is_gensim
 from xlfast.lexicon.results import SOURCE_FILE, TARGET_FILE
 from xlfast.mapping.solvers import Side
 from xlfast.mapping.tables import checked_vectors, join
@@ -60,6 +61,8 @@ class Alignment:
     def apply(self, vectors: ArrayLike, side: Side = ...) -> NDArray[np.float32]: ...
     def apply(self, vectors: Embeddings | ArrayLike, side: Side = "source") -> Embeddings | NDArray[np.float32]:
         """Map a table, rows (n, d) or one vector of `side`. Each row gets what it would have in the original run."""
+        if is_gensim(vectors):
+            return self.apply(Embeddings.from_gensim(vectors), side).to_gensim()  # type: ignore[no-any-return]
         if isinstance(vectors, Embeddings):
             return Embeddings(vectors.words, self.apply(vectors.vectors, side))
         if np.ndim(vectors) == 1:

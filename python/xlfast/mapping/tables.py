@@ -12,6 +12,7 @@ from xlfast import backends
 from xlfast.dense import Floats
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, input_name, load, stream
+from xlfast.io.embeddings import unwrapped
 from xlfast.io.formats.detect import open_table
 from xlfast.normalisation import fit_normaliser
 from xlfast.progress import stage
@@ -42,6 +43,7 @@ class Table:
         keep_given: bool = False,
         encoding: str = "utf-8",
     ) -> None:
+        source = unwrapped(source)
         self.has_words = isinstance(source, str | os.PathLike | Embeddings)
         self.name = input_name(source) if isinstance(source, str | os.PathLike) else role
         self.path: Path | None = None
