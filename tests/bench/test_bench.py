@@ -24,6 +24,23 @@ def test_each_case_runs_and_checks_itself(capsys, case, count):
     assert [(result["checked"] >= 100, result["wrong"]) for result in results] == [(True, 0)] * count
 
 
+@pytest.mark.parametrize("metric", ["ip", "cosine", "l2"])
+def test_the_index_case(capsys, metric):
+    sizes = ["--vocab", 900, "--dim", 24, "--queries", 1, "--queries", 200, "-k", 5]
+    results = results_of(capsys, "index", "--metric", metric, *sizes)
+    assert [(result["checked"], result["wrong"], len(result["peers"])) for result in results] == [
+        (1, 0, 1),
+        (100, 0, 1),
+    ]
+
+
+def test_the_index_check_notices_wrong_neighbours():
+    x, y = shapes.pair(30, 400, 20)
+    scores, indices = xlfast.topk(x, y, 3)
+    expected = checks.index_scores(x, y, "ip")
+    assert checks.wrong_index_rows((scores[:, 1:], indices[:, 1:]), expected, smallest=False) == 30
+
+
 @pytest.mark.parametrize("case", ["csls", "init", "induce"])
 def test_the_kernel_cases_on_a_gpu(capsys, cuda, case):
     results = results_of(capsys, case, "--vocab", 120, "--dim", 12, "--device", "cuda")

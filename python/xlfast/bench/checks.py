@@ -48,6 +48,28 @@ def wrong_csls_rows(x: Floats, y: Floats, indices: Indices, scores: Floats | Non
     return int((~(errors <= TOLERANCE)).any(axis=1).sum())
 
 
+def index_scores(x: Floats, y: Floats, metric: str) -> Floats:
+    """Return the scores of the sampled rows of `x` with every row of `y`."""
+    queries = x[sample(len(x))]
+    products = _products(queries, y)
+    if metric == "ip":
+        return products
+    x_squares, y_squares = (np.einsum("ij,ij->i", rows, rows, dtype=np.float64) for rows in (queries, y))
+    if metric == "l2":
+        return np.asarray(x_squares[:, None] + y_squares - 2 * products)
+    return np.asarray(products / np.sqrt(x_squares[:, None] * y_squares).clip(1e-300))
+
+
+def wrong_index_rows(found: tuple[Floats, Indices], expected: Floats, *, smallest: bool) -> int:
+    """Count the sampled rows of `found` that are not the best of `expected`, to a share of their largest score."""
+    rows, k = sample(len(found[0])), found[0].shape[1]
+    sign = 1 if smallest else -1
+    best = sign * np.sort(np.partition(sign * expected, k - 1, axis=1)[:, :k], axis=1)
+    claimed = np.take_along_axis(expected, found[1][rows], axis=1)
+    errors = np.maximum(np.abs(claimed - best), np.abs(claimed - found[0][rows]))
+    return int((~(errors <= TOLERANCE * np.abs(expected).max(axis=1, keepdims=True))).any(axis=1).sum())
+
+
 def similarity_profiles(x: Floats) -> Floats:
     """Return the sorted and normalised rows that `similarity_init` compares, straight from their definition."""
     u, s, _ = np.linalg.svd(x.astype(np.float64), full_matrices=False)

@@ -50,12 +50,12 @@ def _faiss() -> Search:
 _LIBRARIES = {"numpy": _numpy, "torch": _torch, "faiss": _faiss}
 
 
-def _time_pass(search: _AnySearch, queries: Any, rows: Any, k: int, budget: float) -> tuple[float, int]:
+def time_pass(search: Callable[[Any], object], queries: Any, budget: float, least: int = 512) -> tuple[float, int]:
     """Return the time for all queries, scaled up from as many as fit the budget, and how many those were."""
-    count = min(len(queries), 512)
+    count = min(len(queries), least)
     while True:
         started = time.perf_counter()
-        search(queries[:count], rows, min(k, len(rows)))
+        search(queries[:count])
         seconds = time.perf_counter() - started
         if count == len(queries) or seconds > budget / 2:
             return seconds * len(queries) / count, count
@@ -64,7 +64,11 @@ def _time_pass(search: _AnySearch, queries: Any, rows: Any, k: int, budget: floa
 
 def time_passes(search: _AnySearch, x: Any, y: Any, k: int, budget: float) -> tuple[float, str]:
     """Time three passes: each side's neighbourhoods, then one direction's search. The other direction is free."""
-    passes = [_time_pass(search, *work, budget / 3) for work in ((x, y, 10), (y, x, 10), (x, y, k))]
+
+    def one_pass(queries: Any, rows: Any, k: int) -> tuple[float, int]:
+        return time_pass(lambda part: search(part, rows, min(k, len(rows))), queries, budget / 3)
+
+    passes = [one_pass(x, y, 10), one_pass(y, x, 10), one_pass(x, y, k)]
     counts = [count for _, count in passes]
     scaled = "" if counts == [len(x), len(y), len(x)] else f", scaled from {min(counts):,} queries or more"
     return sum(seconds for seconds, _ in passes), f"three passes{scaled}"
