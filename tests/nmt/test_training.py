@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import numpy as np
 import pytest
@@ -143,6 +144,18 @@ def test_a_mistake_is_refused_before_training(train, tmp_path, choices, message)
     with pytest.raises(InputError, match=message):
         train(**choices)
     assert not (tmp_path / "model").exists()
+
+
+def test_text_as_windows_or_macos_saves_it_gives_the_same_run(train, corpus, tmp_path):
+    source, target = vectors()
+    embeddings = [xlfast.Embeddings([word.replace("ou", "où") for word in source.words], source.vectors), target]
+    clean = corpus[0][0].read_text().replace("ou", "où")
+    saved = "\ufeff" + unicodedata.normalize("NFD", clean).replace("\n", "\r\n").rstrip()
+    records = [
+        train(name, train=[written(tmp_path / f"{name}.fr", text), corpus[0][1]], embeddings=embeddings, steps=1)
+        for name, text in (("clean", clean), ("saved", saved))
+    ]
+    assert records[0]["digest"] == records[1]["digest"]
 
 
 def test_files_of_unequal_length_are_refused(train, corpus, tmp_path):

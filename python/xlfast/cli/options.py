@@ -37,7 +37,7 @@ threads = click.option(
     metavar="N",
     callback=_use_threads,
     expose_value=False,
-    help="Threads to use; results do not depend on it.  [default: one for each CPU]",
+    help="Threads to use.  [default: one for each CPU]",
 )
 device = click.option("--device", default="auto", callback=_check_device, help="auto, cpu, cuda or cuda:N.")
 encoding = click.option("--encoding", default="utf-8", callback=_check_encoding, help="Encoding of the text files.")

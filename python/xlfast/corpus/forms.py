@@ -1,11 +1,11 @@
 """One language's text as a translation system sees it: raw lines to tokens, and tokens back to text."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from xlfast.corpus.accents import Accents, usual_accents, with_accents
 from xlfast.corpus.casing import Truecaser, check_case
 from xlfast.corpus.lines import block_of, lines_of
 from xlfast.corpus.preparation import tokenise_block
@@ -14,7 +14,6 @@ from xlfast.errors import InputError
 
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff]")  # Moses would cut a word at a soft hyphen, word joiner or stray BOM.
 _DIGIT_GROUP_SPACE = re.compile(r"(?<=\d)\u00a0(?=\d)")  # Moses would make it the language's decimal mark.
-_ACCENTED = re.compile(".[\u0300-\u036f]+")
 
 
 def checked_lines(lines: Iterable[str]) -> list[str]:
@@ -41,21 +40,12 @@ class TextForm:
         check_case(self.case)
 
     @cached_property
-    def _decomposed_share(self) -> float | None:
-        """The share of the known accented words whose accents are characters of their own; None if there are none."""
-        words = (word for word in self.truecaser.usual if not word.isascii())
-        found = [bool(_ACCENTED.search(word)) for word in words if _ACCENTED.search(unicodedata.normalize("NFD", word))]
-        return sum(found) / len(found) if found else None
+    def _accents(self) -> Accents | None:
+        return usual_accents(self.truecaser.usual)
 
     def tidy(self, line: str) -> str:
         """Remove what a reader does not see in a raw line, and encode its accents as the training text did."""
-        line = _DIGIT_GROUP_SPACE.sub(" ", _INVISIBLE.sub("", line))
-        if line.isascii() or self._decomposed_share is None:
-            return line
-        if self._decomposed_share > 1 / 2:
-            return unicodedata.normalize("NFD", line)
-        # Only accents, as NFC would take Hindi's precomposed letters apart.
-        return _ACCENTED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), line)
+        return with_accents(_DIGIT_GROUP_SPACE.sub(" ", _INVISIBLE.sub("", line)), self._accents)
 
     def tokenise(self, lines: Iterable[str]) -> list[str]:
         """Return the tokens of raw lines, in the case in which they were written."""

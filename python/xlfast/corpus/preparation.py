@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from itertools import chain, zip_longest
 from typing import BinaryIO
 
+from xlfast.corpus.accents import Accents, with_accents
 from xlfast.corpus.casing import CaseCounts, Truecaser, check_case
 from xlfast.corpus.cleaning import Limits
 from xlfast.corpus.languages import language_of
@@ -66,6 +67,7 @@ def _prepared_blocks(
     case: str,
     model: StrPath | None,
     model_out: BinaryIO | None,
+    accents: Accents | None,
     encoding: str,
     **moses: bool,
 ) -> Blocks:
@@ -74,7 +76,10 @@ def _prepared_blocks(
     truecaser = None if model is None else Truecaser.load(model)
     learning = model_out is not None or (case == "true" and model is None)
     tokenise = partial(tokenise_block, lang, moses, case == "lower" and not learning)
-    blocks = map_in_processes(tokenise, read_blocks(source, "preparing", encoding=encoding))
+    raw = read_blocks(source, "preparing", encoding=encoding)
+    if accents:
+        raw = (with_accents(block.decode(), accents).encode() for block in raw)
+    blocks = map_in_processes(tokenise, raw)
     if truecaser:
         return (truecaser.truecase(block.decode()).encode() for block in blocks)
     return _learn_and_set_case(blocks, case, model_out) if learning else blocks
@@ -110,11 +115,12 @@ def prepare_parallel(
     split_hyphens: bool = False,
     truecase_models: Sequence[StrPath | None] | None = None,
     save_truecase_models: Sequence[StrPath | None] | None = None,
+    accents: Sequence[Accents | None] | None = None,
     encoding: str = "utf-8",
 ) -> Preparation:
     """Do as `prepare` for files whose lines are translations of each other. A pair stays or goes as a whole.
 
-    Unequal numbers of lines are an error, and nothing is then written.
+    Unequal numbers of lines are an error, and nothing is then written. `accents` recodes each file's.
     """
     check_case(case)
     sources = as_paths(sources)
@@ -131,8 +137,8 @@ def prepare_parallel(
         model_files = [stack.enter_context(atomic_output(path)) if path else None for path in model_outs]
         prepared = partial(_prepared_blocks, encoding=encoding, escape=escape, split_hyphens=split_hyphens)
         sides = [
-            stack.enter_context(closing(prepared(source, code, case, model, model_out)))
-            for source, code, model, model_out in zip(sources, codes, models, model_files, strict=True)
+            stack.enter_context(closing(prepared(source, code, case, *choices)))
+            for source, code, *choices in zip(sources, codes, models, model_files, accents or absent, strict=True)
         ]
         if len(sides) > 1 or limits:
             faults = _write_aligned(sides, sources, files, limits)

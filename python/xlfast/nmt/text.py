@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from xlfast.corpus.accents import usual_accents
 from xlfast.corpus.casing import Truecaser, check_case
 from xlfast.corpus.cleaning import Limits
 from xlfast.corpus.forms import TextForm
@@ -76,15 +77,23 @@ class PreparedText:
 
 
 def prepare_text(
-    train: Sequence[StrPath], dev: Sequence[StrPath], recipe: Recipe, settings: Settings, work: Path, encoding: str
+    train: Sequence[StrPath],
+    dev: Sequence[StrPath],
+    recipe: Recipe,
+    vectors: Sequence[Embeddings],
+    settings: Settings,
+    work: Path,
+    encoding: str,
 ) -> PreparedText:
-    """Tokenise and clean the training and dev pairs into the folder `work`."""
+    """Tokenise and clean the training and dev pairs into the folder `work`, with the accents of the vectors."""
     for pair in (train, dev):
         check_order(pair, recipe.languages)
     for path in filter(None, (*dev, recipe.codes, *recipe.truecase_models)):
         if path != "-":
             Path(path).stat()  # A mistyped name should not wait for the training text.
     casings = [given or work / f"{side}.truecase" for side, given in zip(SIDES, recipe.truecase_models, strict=True)]
+
+    accents = [usual_accents(table.words[:_WORDS_INSPECTED]) or "composed" for table in vectors]
 
     def prepare(raw: Sequence[StrPath], name: str) -> tuple[list[Path], Preparation]:
         outs = [work / f"{name}.{side}" for side in SIDES]
@@ -97,6 +106,7 @@ def prepare_text(
             limits=Limits(max_tokens=settings.max_tokens),
             truecase_models=known if recipe.case == "true" else None,
             save_truecase_models=[None if model else path for model, path in zip(known, casings, strict=True)],
+            accents=accents or ["composed", "composed"],
             encoding=encoding,
         )
         if not cleaning.kept:

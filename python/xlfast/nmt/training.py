@@ -71,8 +71,10 @@ def _matches(task: Task) -> dict[str, dict[str, Any]]:
     return matches
 
 
-def _digest(task: Task) -> str:
-    digest = hashlib.sha256(json.dumps([asdict(task.settings), task.tokens]).encode())
+def _digest(task: Task, text: PreparedText) -> str:
+    forms = [(form.lang, form.case, form.truecaser.usual) for form in text.forms]
+    described = [asdict(task.settings), task.tokens, task.lexicon.tolist(), forms]
+    digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
     sides = [side for pairs in (task.train, task.dev) for side in (pairs.source, pairs.target)]
     for holder in (*sides, *task.rows):
         for array in vars(holder).values():
@@ -149,11 +151,11 @@ def train(
     listed = None if dictionary is None else read_dictionary(dictionary, encoding=encoding)
 
     with tempfile.TemporaryDirectory(prefix="xlfast-") as work:
-        prepared = prepare_text(train, dev, recipe, settings, Path(work), encoding)
+        prepared = prepare_text(train, dev, recipe, vectors, settings, Path(work), encoding)
         task = _task(prepared, vectors if is_pretrained else [], settings, listed)
         stored_codes = prepared.codes.read_bytes() if prepared.codes else None
     del vectors
-    digest = _digest(task)
+    digest = _digest(task, prepared)
     result: dict[str, Any] = {
         "version": RECORD_VERSION,
         "digest": digest,
