@@ -9,6 +9,9 @@ namespace {
 
 // The standard deviation that the estimated terms may add to ln Z.
 constexpr float kTailError = 0.002f;
+// How much of the head's mean error the tail has too, and the size of head whose mean is only half believed.
+constexpr double kSharedError = 0.8;
+constexpr int kFewTerms = 8;
 
 struct Term {
   float exponent;
@@ -44,18 +47,20 @@ double with_exact_head(RowSum& row, const Vectors& x, int32_t id, const Vectors&
   for (int at = 0; at < count; ++at) starts[at] = y.row(row.head[at].id);
   floats.products.dots(x.row(id), starts.data(), count, x.dim, products.data());
 
-  double tail = row.sum, peak = row.peak;
+  double tail = row.sum, peak = row.peak, head_error = 0;
   std::vector<double> exponents(count);
   for (int at = 0; at < count; ++at) {
     tail -= std::exp(static_cast<double>(row.head[at].exponent) - row.peak);
     exponents[at] = static_cast<double>(factor) * (products[at] * x.scale_of(id) * y.scale_of(row.head[at].id) - lift);
+    head_error += exponents[at] - row.head[at].exponent;
   }
   // What is left within float32 rounding of the whole is no tail.
   if (tail < 1e-5 * row.sum) {
     tail = 0;
     peak = *std::max_element(exponents.begin(), exponents.end());
   }
-  double total = tail;
+  // The query's own rounding moves all its near candidates alike, so it does not cancel. The head shows how far.
+  double total = tail * std::exp(kSharedError * head_error / (count + kFewTerms));
   for (const double exponent : exponents) total += std::exp(exponent - peak);
   return peak + std::log(total);
 }

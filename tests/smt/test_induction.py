@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 import xlfast
 from xlfast.embedding.phrases import PHRASE_SPACE
-from xlfast.smt.induction import induce_tables, phrase_temperature
+from xlfast.smt.induction import induce_tables, neighbours_and_log_sums, phrase_temperature
 from xlfast.smt.literals import Literals
 from xlfast.smt.phrase_space import PhraseSpace
 from xlfast.smt.phrase_table import PhraseTable
@@ -96,3 +96,12 @@ def test_a_name_is_a_capitalised_word_of_like_frequency_on_both_sides():
     assert literals.names == {"Amsterdam"}
     at, to, other = literals.classes([PHRASE_SPACE.join(["à", "Amsterdam"]), "Amsterdam", "Maastricht"])
     assert at == to != other
+
+
+def test_log_sums_hold_where_near_candidates_share_the_rounding_of_a_query():
+    random = np.random.default_rng(0)
+    centres = random.standard_normal((4, 96))
+    x, y = (centres[np.arange(count) % 4] + 0.7 * random.standard_normal((count, 96)) for count in (600, 20_000))
+    x, y = ((rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32) for rows in (x, y))
+    _, log_sums = neighbours_and_log_sums(x, y, 1, 33.0, "cpu")
+    assert abs(log_sums[0] - logsumexp(33 * x.astype(np.float64) @ y.T, axis=1)).max() < 0.01
