@@ -11,8 +11,9 @@ def _use_threads(context: click.Context, _: click.Parameter, count: int | None) 
     context.with_resource(using(threads=count))
 
 
-def _check_device(_: click.Context, __: click.Parameter, name: str) -> str:
-    resolve_device(name)
+def _check_device(context: click.Context, _: click.Parameter, name: str) -> str:
+    if not context.params.get("ray"):  # A cluster's GPUs need not be on this machine.
+        resolve_device(name)
     return name
 
 
@@ -40,6 +41,19 @@ threads = click.option(
     help="Threads to use.  [default: one for each CPU]",
 )
 device = click.option("--device", default="auto", callback=_check_device, help="auto, cpu, cuda or cuda:N.")
+memory = click.option(
+    "--memory", metavar="SIZE", help="Memory to stay within, such as 8G; with --ray, for each worker."
+)
+ray = click.option(
+    "--ray",
+    is_flag=False,
+    flag_value="local",
+    is_eager=True,
+    metavar="[ADDRESS]",
+    help="Run on Ray: at HOST:PORT, at auto, or with no address on a new local cluster.",
+)
+work = click.option("--work", metavar="DIR", help="Keep the finished shards here.  [default: beside the output]")
+fp16 = click.option("--fp16", is_flag=True, help="Raw vectors are float16, and not float32.")
 encoding = click.option("--encoding", default="utf-8", callback=_check_encoding, help="Encoding of the text files.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 seed = click.option(

@@ -11,6 +11,7 @@ from xlfast.backends import MAX_THREADS, resolve_device
 from xlfast.errors import InputError, MissingExtraError, XlfastWarning
 from xlfast.io import StrPath, check_outputs
 from xlfast.io.locks import locked
+from xlfast.scale.cluster import RayAddress, connect
 from xlfast.study.cells import Cell, plan_cells
 from xlfast.study.config import Study, located, read_study
 from xlfast.study.page import REPORT_FILE, write_page
@@ -61,21 +62,26 @@ def experiment(
     out: StrPath,
     *,
     data: StrPath | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     reuse: Sequence[StrPath] = (),
     report_only: bool = False,
     device: str = "auto",
+    ray: RayAddress = None,
     executor: Executor | None = None,
     on_task: Callable[[str, Outcome], object] = lambda name, outcome: None,
 ) -> StudyResult:
     """Run the cells of a study file that are due, and write JSON, CSV and an HTML report into the folder `out`.
 
-    A cell that fails is a row with its error. `jobs` tasks run at once, in worker processes or on an `executor` that
-    sees the same files. `reuse` lists `pipeline` folders to take stages from. `report_only` runs no cell.
+    A cell that fails is a row with its error. `jobs` tasks run at once, in worker processes, on the cluster `ray` or on
+    an `executor`; their workers must see the same files. By default that is one task, or one for each of the cluster's
+    workers. `reuse` lists `pipeline` folders to take stages from. `report_only` runs no cell.
     """
-    if not 1 <= jobs <= MAX_THREADS:
+    if jobs is not None and not 1 <= jobs <= MAX_THREADS:
         raise InputError(f"jobs must be between 1 and {MAX_THREADS}, not {jobs}")
-    resolve_device(device)
+    if ray and executor:
+        raise InputError("give either ray or an executor, not both")
+    if not ray:
+        resolve_device(device)
     plan, cells = _planned(study, data)
     if not report_only and any(cell.kind == "translation" for cell in cells) and not find_spec("onmt"):
         raise MissingExtraError('initialisations need OpenNMT-py, which comes with: pip install ".[nmt]"')
@@ -86,9 +92,13 @@ def experiment(
     with ExitStack() as stack:
         if not report_only:
             stack.enter_context(_claimed(workspace.root))
+        threads = None
+        if ray and not report_only:
+            executor = cluster = stack.enter_context(connect(ray, device=device, jobs=jobs))
+            jobs, threads = jobs or cluster.workers, cluster.threads
         executor = executor or stack.enter_context(ThreadPoolExecutor(1) if report_only else Workers())
         tasks = [task for cell in cells for task in cell.tasks.values()]
-        for name, outcome in run_tasks(tasks, workspace, executor, jobs):
+        for name, outcome in run_tasks(tasks, workspace, executor, jobs or 1, threads):
             outcomes[name] = outcome
             on_task(name, outcome)
             for message in outcome.warnings:

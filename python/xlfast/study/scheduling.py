@@ -58,9 +58,9 @@ def _blocked_by(name: str, outcome: Outcome) -> Outcome:
 
 
 def run_tasks(
-    tasks: Iterable[Task], workspace: Workspace, executor: Executor, jobs: int
+    tasks: Iterable[Task], workspace: Workspace, executor: Executor, jobs: int, threads_each: int | None = None
 ) -> Iterator[tuple[str, Outcome]]:
-    """Yield each task's name and outcome as it ends. `jobs` run at once, and share the threads out."""
+    """Yield each task's name and outcome as it ends. `jobs` run at once, with `threads_each` or a share of ours."""
     waiting = with_needs(tasks)
     needs = {name: [need.name for need in task.needs] for name, task in waiting.items()}
     outcomes: dict[str, Outcome] = {}
@@ -80,7 +80,7 @@ def run_tasks(
 
         free = thread_count() - sum(threads for _, threads in running.values())
         for task in starting:
-            threads = max(free // len(starting), 1)
+            threads = threads_each or max(free // len(starting), 1)
             running[executor.submit(perform, task, workspace, threads, jobs == 1)] = task, threads
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             name = running.pop(future)[0].name

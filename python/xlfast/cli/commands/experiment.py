@@ -41,10 +41,13 @@ def _list_cells(study: str, data: str | None, as_json: bool) -> None:
 @click.argument("study")
 @click.option("--out", metavar="DIR", help="Folder for the results and for each stage's files.")
 @click.option("--data", metavar="DIR", help="Where the study's relative paths start.  [default: its key data]")
-@click.option("--jobs", type=click.IntRange(1, MAX_THREADS), default=1, metavar="N", help="Cells to run at once.")
+@click.option(
+    "--jobs", type=click.IntRange(1, MAX_THREADS), metavar="N", help="Cells at once.  [default: 1, or Ray's workers]"
+)
 @click.option("--reuse", multiple=True, metavar="DIR", help="A pipeline's folder to take finished stages from.")
 @click.option("--dry-run", is_flag=True, help="Check the study and list its cells.")
 @click.option("--report-only", is_flag=True, help="Report on the finished cells, even while the study runs.")
+@options.ray
 @options.threads
 @options.device
 @options.as_json
