@@ -24,6 +24,7 @@ _EXPORTS = {
     "xlfast.mapping.alignment": ("Alignment",),
     "xlfast.mapping.api": ("align", "align_many"),
     "xlfast.lexicon": ("Lexicon", "build_lexicon", "lookup"),
+    "xlfast.mining": ("Pairs", "mine"),
     "xlfast.progress": ("show_progress",),
     "xlfast.search": ("Induction", "Neighbours", "csls", "induce", "logsumexp", "similarity_init", "topk", "topk_both"),
     "xlfast.search.index": ("Index",),
@@ -69,6 +70,8 @@ if TYPE_CHECKING:
     from xlfast.mapping.alignment import Alignment as Alignment
     from xlfast.mapping.api import align as align
     from xlfast.mapping.api import align_many as align_many
+    from xlfast.mining import Pairs as Pairs
+    from xlfast.mining import mine as mine
     from xlfast.progress import show_progress as show_progress
     from xlfast.search import Induction as Induction
     from xlfast.search import Neighbours as Neighbours
@@ -83,7 +86,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("evaluation", "io", "nmt", "smt", "study"):
+    if name in ("evaluation", "io", "mining", "nmt", "scale", "smt", "study"):
         return import_module(f"{__name__}.{name}")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'xlfast' has no attribute {name!r}")
