@@ -85,6 +85,7 @@ def test_files_as_people_save_them(mine):
     clean = mine()
     assert mine(text=lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")) == clean
     assert mine(text=lambda text: gzip.compress(text[:-1].encode())) == clean
+    assert mine(source=[*SOURCE, "", " "]) == clean
     assert mine(save=lambda vectors, file: np.save(file, vectors.astype("d"))) == clean
     x, y = X.astype("e"), Y.astype("e")
     assert mine("--fp16", x=x, y=y) == mine(x=x.astype("f"), y=y.astype("f"))

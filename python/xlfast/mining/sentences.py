@@ -52,13 +52,17 @@ def open_vectors(path: StrPath, dim: int | None, fp16: bool) -> Matrix:
 def read_sentences(text: StrPath, vectors: Matrix, encoding: str, unify: bool) -> Iterator[Sentences]:
     with tempfile.TemporaryFile() as spool:
         starts, digests = array("q", [0]), bytearray()
-        for _, line in read_lines(text, encoding=encoding):
+        count = 0
+        for number, line in read_lines(text, encoding=encoding):
+            if number > len(vectors) and not line.strip():
+                continue  # Blank lines at the end need no vectors.
+            count = number
             data = line.encode("utf-8", "surrogatepass")
             starts.append(starts[-1] + spool.write(data))
             if unify:
                 digests += hashlib.blake2b(data, digest_size=_DIGEST_BYTES).digest()
         spool.flush()
-        if (count := len(starts) - 1) != len(vectors):
+        if count != len(vectors):
             raise FormatError(
                 f"{input_name(text)} has {count:,} lines, but {vectors.name} has {len(vectors):,} {vectors.dtype.name} "
                 f"vectors of width {vectors.width}; each line needs one. For a raw file, check --dim and --fp16"
