@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 
 import xlfast
 from xlfast.errors import InputError
+from xlfast.io.archive import read_archive, write_archive
 from xlfast.mapping import checkpoints
 from xlfast.synthetic import make_pair
 
@@ -56,6 +57,15 @@ def test_a_run_stopped_at_step_3_of_6_ends_as_an_unbroken_one(run, method, tmp_p
     assert resumed.report["history"] == unbroken.report["history"]
     assert resumed.report["resumed"]
     assert not (tmp_path / "state").exists()
+
+
+def test_a_checkpoint_that_names_an_earlier_release_resumes(run, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        run("vecmap", steps=3)
+    header, arrays = read_archive(tmp_path / "state", "xlfast checkpoint", 1)
+    header["run"]["xlfast's version"] = "0.1.0"
+    write_archive(tmp_path / "state", "xlfast checkpoint", 1, header, arrays)
+    assert run("vecmap")[1] == 3
 
 
 @pytest.mark.parametrize(

@@ -130,15 +130,15 @@ def prepare_parallel(
         if len(values) != len(sources):
             raise InputError(f"{len(sources)} input files need as many {name}, not {len(values)}")
     check_outputs([*sources, *models], [*outs, *model_outs])
-    codes = list(map(language_of, sources, langs))
+    codes, forms = list(map(language_of, sources, langs)), accents or absent
 
     with ExitStack() as stack:
         files = [stack.enter_context(atomic_output(path)) for path in outs]
         model_files = [stack.enter_context(atomic_output(path)) if path else None for path in model_outs]
         prepared = partial(_prepared_blocks, encoding=encoding, escape=escape, split_hyphens=split_hyphens)
         sides = [
-            stack.enter_context(closing(prepared(source, code, case, *choices)))
-            for source, code, *choices in zip(sources, codes, models, model_files, accents or absent, strict=True)
+            stack.enter_context(closing(prepared(source, code, case, model, model_out, form)))
+            for source, code, model, model_out, form in zip(sources, codes, models, model_files, forms, strict=True)
         ]
         if len(sides) > 1 or limits:
             faults = _write_aligned(sides, sources, files, limits)

@@ -151,6 +151,5 @@ def _describe_run(source: Table, target: Table, pairs: Indices | None, options: 
         "the source vectors": digest(source.training),
         "the target vectors": digest(target.training),
         "the dictionary": "none" if pairs is None else hashlib.sha256(pairs.tobytes()).hexdigest()[:12],
-        "xlfast's version": __version__,
     }
     return {name: str(value) for name, value in (choices | settings | inputs).items()}
