@@ -39,7 +39,8 @@ def worker_pool(workers: int) -> Iterator[Any]:
         workers,
         initializer=_start_worker,
         initargs=(os.getpid(),),
-        env={"OPENBLAS_NUM_THREADS": "1"},
+        # loky would take a worker that has loaded torch for a leaking one, restart it and warn.
+        env={"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"},
     )
     try:
         yield pool
