@@ -45,6 +45,22 @@ def test_scores_intervals_and_p_values_are_sacrebleus(references, monkeypatch):
     assert module.bleu(systems[0], *references) == pytest.approx(found[0].bleu)
 
 
+@pytest.mark.parametrize(("references", "lowercase", "tokenize"), [(1, False, None), (3, True, None), (2, False, "zh")])
+def test_each_lines_counts_are_sacrebleus(references, lowercase, tokenize):
+    random = np.random.default_rng(references)
+    parts = [*"aAb1é中😀İ.,-'\t\n\xa0\ud800", *" " * 8, "&amp;", "&quot;", "<skipped>", "ab ab "]
+    texts = [["".join(random.choice(parts, length)) for length in random.geometric(0.05, 300) - 1] for _ in range(5)]
+    counts = module._Metrics("en", lowercase, tokenize, tokenised=True).count(references, texts)
+    theirs = {
+        "bleu": sacrebleu.BLEU(lowercase, force=True, tokenize=tokenize),
+        "chrf": sacrebleu.CHRF(lowercase=lowercase),
+        "multi_bleu": sacrebleu.BLEU(lowercase, force=True, tokenize="none"),
+    }
+    for name, metric in theirs.items():
+        expected = [metric._extract_corpus_statistics(lines, texts[:references]) for lines in texts[references:]]
+        assert counts[name].swapaxes(0, 1).tolist() == expected
+
+
 def test_a_system_does_not_differ_from_itself():
     same = xlfast.compare_systems([damaged(1, 0.2)] * 2, REFERENCE, resamples=50)[1].differences["bleu"]
     assert (same.gain, same.interval, same.p) == (0, (0, 0), 1)

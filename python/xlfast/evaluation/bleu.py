@@ -1,4 +1,7 @@
-"""BLEU and chrF of translations, by sacrebleu, with confidence intervals and a paired bootstrap between systems."""
+"""BLEU and chrF of translations, by sacrebleu, with confidence intervals and a paired bootstrap between systems.
+
+sacrebleu tokenises, and turns counts into scores. The counts come from `ngram_matches`, which is much faster.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -14,6 +17,7 @@ from xlfast.corpus.processes import map_in_processes
 from xlfast.corpus.tokeniser import Tokeniser
 from xlfast.errors import InputError
 from xlfast.evaluation.bootstrap import Counts, Difference, Estimate, resampled_sums
+from xlfast.evaluation.ngram_matches import bleu_counts, chrf_counts
 from xlfast.evaluation.segments import Segments, Text, check_parallel, warn_if_accents_differ
 
 # sacrebleu's other tokenisers download a model.
@@ -21,7 +25,7 @@ TOKENIZERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
 MAX_RESAMPLES = 100_000
 
 _RESAMPLED = ("bleu", "chrf")
-_LINES_AT_ONCE = 4000  # Of all texts together. A reference's n-grams take some 100 kB a line.
+_LINES_AT_ONCE = 4000  # Of all texts together.
 _tokeniser = cache(Tokeniser)
 
 
@@ -68,6 +72,11 @@ class TextScores:
         )
 
 
+def _word_by_word(tokenise_13a: Callable[[str], str], line: str) -> str:
+    """No rule of 13a sees across a space or changes a run of letters and digits, and it caches its results."""
+    return " ".join([word if word.isalnum() else tokenise_13a(word) for word in line.split(" ")])
+
+
 @dataclass(frozen=True)
 class _Metrics:
     """The choices that decide the scores. sacrebleu's metrics are built where they run, which may be a worker."""
@@ -83,6 +92,8 @@ class _Metrics:
             standard = sacrebleu.BLEU(self.lowercase, force=True, tokenize=self.tokenize, trg_lang=self.lang)
         except RuntimeError as error:  # Japanese and Korean need packages of their own.
             raise InputError(f"{' '.join(str(error).split())}; or choose another --tokenize") from None
+        if standard.tokenizer_signature == "13a":
+            standard.tokenizer = partial(_word_by_word, standard.tokenizer)
         return {
             "bleu": standard,
             "chrf": sacrebleu.CHRF(lowercase=self.lowercase),
@@ -91,13 +102,17 @@ class _Metrics:
 
     def count(self, references: int, texts: list[list[str]]) -> dict[str, Counts]:
         """Return each metric's statistics (lines, systems, columns). `texts` are the references, then the systems."""
+        metrics = self.build()
         tokens = texts if self.tokenised else [list(map(_tokeniser(self.lang), lines)) for lines in texts]
-        counts = {}
-        for name, metric in self.build().items():
-            given = tokens if name == "multi_bleu" else texts
-            metric._ref_cache = metric._cache_references(given[:references])
-            counts[name] = np.stack([metric._extract_corpus_statistics(lines, None) for lines in given[references:]], 1)
-        return counts
+
+        def prepared(name: str, given: list[list[str]]) -> list[list[str]]:
+            return [list(map(metrics[name]._preprocess_segment, lines)) for lines in given]
+
+        return {
+            "bleu": bleu_counts(prepared("bleu", texts), references),
+            "chrf": chrf_counts(prepared("chrf", texts), references, metrics["chrf"]._compute_f_score),
+            "multi_bleu": bleu_counts(prepared("multi_bleu", tokens), references),
+        }
 
     def signatures(self, references: int, resamples: int, seed: int) -> dict[str, str]:
         signatures = {}
