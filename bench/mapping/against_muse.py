@@ -10,17 +10,9 @@ import numpy as np
 from common import first_words, pair_parser, print_header, print_row
 
 import xlfast
+from xlfast.bench.peers import MUSE_LAUNCHER
 from xlfast.bench.timing import XLFAST, Run, run
 
-# MUSE predates Python 3.11 and torch 2.6. The only file that it unpickles here is one that it wrote itself.
-LAUNCHER = """
-import inspect, os, runpy, sys
-inspect.getargspec = inspect.getfullargspec
-os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
-del sys.argv[0]
-sys.path.insert(0, os.path.dirname(sys.argv[0]))
-runpy.run_path(sys.argv[0], run_name="__main__")
-"""
 LOGGED = re.compile(r"^INFO - .*? - .*? - (.*)$", re.MULTILINE)
 # Both print their speed every 125 rounds of 32 words.
 TIMED_ROUNDS = 125
@@ -29,7 +21,7 @@ TIMED_ROUNDS = 125
 def run_both(script: str, peer: Path, folder: Path, flags: list, own_flags: tuple = ()) -> tuple[Run, Run]:
     flags = [*flags, "--cuda", "false", "--exp_path", folder, "--exp_name", script, "--exp_id"]
     ours = run(*XLFAST, "muse", script, *flags, "xlfast", *own_flags)
-    return ours, run(sys.executable, "-W", "ignore", "-c", LAUNCHER, peer / f"{script}.py", *flags, "muse")
+    return ours, run(sys.executable, "-W", "ignore", "-c", MUSE_LAUNCHER, peer / f"{script}.py", *flags, "muse")
 
 
 def compare_wording(ours: Run, theirs: Run) -> None:

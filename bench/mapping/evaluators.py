@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from against_muse import LAUNCHER, LOGGED
+from against_muse import LOGGED
 from common import print_header, print_row
 
 import xlfast
+from xlfast.bench.peers import MUSE_LAUNCHER
 from xlfast.bench.timing import XLFAST, Run, run
 
 
@@ -57,7 +58,7 @@ def compare_muse(flags: argparse.Namespace, folder: Path) -> None:
     arguments = ["--src_lang", "src", "--tgt_lang", "tgt", "--src_emb", flags.source, "--tgt_emb", flags.target]
     arguments += ["--dico_eval", flags.test, "--cuda", "false", "--exp_path", folder]
     ours = run(*XLFAST, "muse", "evaluate", *arguments)
-    theirs = run(sys.executable, "-W", "ignore", "-c", LAUNCHER, flags.muse / "evaluate.py", *arguments)
+    theirs = run(sys.executable, "-W", "ignore", "-c", MUSE_LAUNCHER, flags.muse / "evaluate.py", *arguments)
     lines = [[line for line in LOGGED.findall(each.output) if "words" in line] for each in (ours, theirs)]
     report("muse", ours, theirs, same(*lines))
 

@@ -1,4 +1,4 @@
-"""CSLS as users of NumPy, torch and faiss write it."""
+"""CSLS as users of NumPy, torch and faiss write it, and how to start MUSE."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +17,16 @@ Search = Callable[[Floats, Floats, int], Floats]
 _AnySearch = Callable[[Any, Any, int], object]
 
 _BLOCK_SCORES = 1 << 26
+
+# MUSE predates Python 3.11 and torch 2.6. The only file that it unpickles here is one that it wrote itself.
+MUSE_LAUNCHER = """
+import inspect, os, runpy, sys
+inspect.getargspec = inspect.getfullargspec
+os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
+del sys.argv[0]
+sys.path.insert(0, os.path.dirname(sys.argv[0]))
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 def _blocks(queries: Floats, candidates: Floats) -> list[Floats]:
@@ -47,7 +57,7 @@ def _faiss() -> Search:
     return lambda queries, rows, k: faiss.knn(queries, rows, k, faiss.METRIC_INNER_PRODUCT)[0]
 
 
-_LIBRARIES = {"numpy": _numpy, "torch": _torch, "faiss": _faiss}
+LIBRARIES = {"numpy": _numpy, "torch": _torch, "faiss": _faiss}
 
 
 def time_pass(search: Callable[[Any], object], queries: Any, budget: float, least: int = 512) -> tuple[float, int]:
@@ -76,7 +86,7 @@ def time_passes(search: _AnySearch, x: Any, y: Any, k: int, budget: float) -> tu
 
 def time_csls(x: Floats, y: Floats, k: int, budget: float) -> Iterator[Peer]:
     """Time each installed library on the CPU."""
-    for name, prepare in _LIBRARIES.items():
+    for name, prepare in LIBRARIES.items():
         if find_spec(name) is None:
             continue
         search = prepare()

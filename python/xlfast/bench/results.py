@@ -17,6 +17,7 @@ class Peer:
     seconds: float
     note: str = ""
     """How the figure was got, if not by running the whole job."""
+    peak_bytes: int | None = None
 
 
 @dataclass(frozen=True)

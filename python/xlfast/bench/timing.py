@@ -1,6 +1,6 @@
 """Times and peak memory of calls and of programs."""
 
-import os
+import ctypes
 import re
 import subprocess
 import sys
@@ -17,19 +17,32 @@ T = TypeVar("T")
 
 XLFAST = (sys.executable, "-m", "xlfast")
 
-_ENOUGH_SECONDS = 10
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# A child's peak memory starts from its parent's, so programs start from this small one.
+_LAUNCHER = """
+import os, sys, time
+report, *command = sys.argv[1:]
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+figures = time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+os.write(int(report), " ".join(map(str, figures)).encode())
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Timed(Generic[T]):
-    """The result of `call()`, its time in each of up to `repeats` runs, and the memory that the first run added."""
+    """The result of `call()`, its time in each run, and the CPU time and added memory of the first.
 
-    def __init__(self, call: Callable[[], T], repeats: int = 1) -> None:
+    The runs stop at `repeats`, or after `enough` seconds.
+    """
+
+    def __init__(self, call: Callable[[], T], repeats: int = 1, enough: float = 10) -> None:
         self.seconds: list[float] = []
-        before = _reset_peak_memory()
+        before, started = _reset_peak_memory(), time.process_time()
         self.result = self._run(call)
+        self.core_seconds = time.process_time() - started
         self.peak_bytes = None if before is None else _status_bytes("VmHWM") - before
-        while len(self.seconds) < repeats and sum(self.seconds) < _ENOUGH_SECONDS:
+        while len(self.seconds) < repeats and sum(self.seconds) < enough:
             self._run(call)
 
     def _run(self, call: Callable[[], T]) -> T:
@@ -45,6 +58,8 @@ def _status_bytes(field: str) -> int:
 
 def _reset_peak_memory() -> int | None:
     """Return the memory in use, from which the peak now counts; None where Linux's files for this are absent."""
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)  # Or a call could reuse freed memory unseen.
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")
         return _status_bytes("VmRSS")
@@ -61,15 +76,12 @@ class Run(NamedTuple):
 def run(*command: object, cwd: Path | None = None, statuses: tuple[int, ...] = (0,)) -> Run:
     """Run a program to its end, and return its times, its peak memory and all that it printed."""
     arguments = [str(part) for part in command]
-    _reset_peak_memory()  # A child's peak starts from its parent's.
-    with tempfile.TemporaryFile() as printed:
-        started = time.perf_counter()
-        process = subprocess.Popen(arguments, stdout=printed, stderr=printed, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as report:
+        launcher = [sys.executable, "-IS", "-c", _LAUNCHER, str(report.fileno()), *arguments]
+        status = subprocess.call(launcher, stdout=printed, stderr=printed, cwd=cwd, pass_fds=[report.fileno()])
         printed.seek(0)
-        output = printed.read().decode(errors="replace")
-    if process.returncode not in statuses:
-        raise XlfastError(f"{' '.join(arguments)} ended with status {process.returncode}: {output[-2000:].strip()}")
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _RSS_UNIT, output)
+        report.seek(0)
+        output, figures = printed.read().decode(errors="replace"), report.read().split()
+    if status not in statuses or not figures:
+        raise XlfastError(f"{' '.join(arguments)} ended with status {status}: {output[-2000:].strip()}")
+    return Run(float(figures[0]), float(figures[1]), int(figures[2]) * _RSS_UNIT, output)
