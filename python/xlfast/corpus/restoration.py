@@ -14,12 +14,22 @@ from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
 
 _SPACE_BEFORE_DANDA = re.compile(" (?=[।॥])")  # Moses does not know the Indic full stops.
+_LETTER = "[A-Za-z\u00c0-\u024f\u0370-\u052f\u0900-\u0963]"  # Latin, Greek, Cyrillic and Devanagari
+_SPACE_BEFORE_PLAIN_WORD = re.compile(f" (?<={_LETTER} )(?={_LETTER}+(?: |$))")
+_GLUE = "\0"
 
 
 def detokenise_block(lang: str, capitals: bool, block: bytes) -> bytes:
-    detokenise = require("sacremoses").MosesDetokenizer(lang).detokenize
+    moses = require("sacremoses").MosesDetokenizer(lang).detokenize
+
+    def detokenise(line: str) -> str:
+        if lang == "cs" or _GLUE in line:  # Czech's rules count tokens.
+            return str(moses(line.split()))
+        # sacremoses tries every rule on every token, yet a plain word after a letter always keeps its space.
+        return str(moses(_SPACE_BEFORE_PLAIN_WORD.sub(_GLUE, line).split())).replace(_GLUE, " ")
+
     lines = map(capitalise, lines_of(block)) if capitals else lines_of(block)
-    return block_of(_SPACE_BEFORE_DANDA.sub("", detokenise(line.split())) for line in lines)
+    return block_of(_SPACE_BEFORE_DANDA.sub("", detokenise(line)) for line in lines)
 
 
 def restore(
