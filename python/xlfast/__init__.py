@@ -1,7 +1,8 @@
 """Align embedding spaces across languages, on exact nearest-neighbour kernels."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from xlfast.lazy import lazy_exports
 
 __version__ = "0.2.0"
 
@@ -30,8 +31,8 @@ _EXPORTS = {
     "xlfast.search.index": ("Index",),
     "xlfast.workflow.pipeline": ("pipeline",),
 }
-_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
-__all__ = sorted(_MODULE_OF)
+__all__ = sorted(name for names in _EXPORTS.values() for name in names)
+__getattr__ = lazy_exports(__name__, _EXPORTS, ("evaluation", "io", "mining", "nmt", "scale", "smt", "study"))
 
 if TYPE_CHECKING:
     from xlfast.backends import using as using
@@ -83,14 +84,6 @@ if TYPE_CHECKING:
     from xlfast.search import topk_both as topk_both
     from xlfast.search.index import Index as Index
     from xlfast.workflow.pipeline import pipeline as pipeline
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("evaluation", "io", "mining", "nmt", "scale", "smt", "study"):
-        return import_module(f"{__name__}.{name}")
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'xlfast' has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -81,6 +81,7 @@ def test_the_base_package_imports_nothing_heavy():
 import sys, xlfast
 from xlfast.cli.main import program, run
 run(program, "xlfast", ["--help"])
+import xlfast.corpus.subwords
 print("numpy" in sys.modules)
 for name in xlfast.__all__:
     getattr(xlfast, name)

@@ -1,5 +1,6 @@
 """The `xlfast` program: finds the command, and turns errors into one line and an exit status."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -70,4 +71,6 @@ def run(command: click.Command, name: str, arguments: list[str] | None = None) -
 def main() -> None:
     # Our own threads run the matrix products; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(program, "xlfast"))
+    status = run(program, "xlfast")
+    gc.freeze()  # Or Python would search every imported library for garbage on its way out.
+    sys.exit(status)
