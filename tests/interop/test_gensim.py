@@ -44,3 +44,6 @@ def test_repeated_words_number_keys_and_unfilled_rows():
     roomy = KeyedVectors(2, count=5)
     roomy.add_vector(7, np.ones(2))
     assert xlfast.Embeddings.from_gensim(roomy).words == ["7"]
+    roomy["late"] = np.full(2, 3, np.float32)  # gensim puts it after the unfilled rows.
+    table = xlfast.Embeddings.from_gensim(roomy)
+    assert (table.words, table.vectors.tolist()) == (["7", "late"], [[1, 1], [3, 3]])

@@ -25,8 +25,10 @@ class Embeddings:
     @classmethod
     def from_gensim(cls, keyed: Any) -> "Embeddings":
         """Return the words of gensim's `KeyedVectors`, as strings, and their vectors without a copy."""
-        words = [str(key) for key in keyed.index_to_key if key is not None]  # None marks a row not yet filled.
-        return cls(words, keyed.vectors[: len(words)])
+        rows = [row for row, key in enumerate(keyed.index_to_key) if key is not None]  # None marks an unfilled row.
+        has_gaps = rows and rows[-1] >= len(rows)
+        words = [str(keyed.index_to_key[row]) for row in rows]
+        return cls(words, keyed.vectors[rows] if has_gaps else keyed.vectors[: len(rows)])
 
     def to_gensim(self) -> Any:
         """Return gensim's `KeyedVectors`, which share these vectors. A repeated word keeps its first."""
