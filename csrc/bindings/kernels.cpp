@@ -60,6 +60,13 @@ struct Result {
     });
   }
 
+  void reverse_ties() const {
+    for (int64_t first = 0, last = 1; first < lists.total_length(); first = last++) {
+      while (last < lists.total_length() && scores[last] == scores[first] && last % k != 0) ++last;
+      std::reverse(indices + first, indices + last);
+    }
+  }
+
   const int64_t k;
   NeighbourArrays arrays;
   float* const scores;
@@ -161,7 +168,7 @@ class Engine {
   }
 
   NeighbourArrays search_table(const cpu::PackedTable& table, const FloatArray& x, const FloatArray& y, int64_t k,
-                               const PerRow& x_scale, const PerRow& y_scale, const PerRow& y_bias) {
+                               const PerRow& x_scale, const PerRow& y_scale, const PerRow& y_bias, bool reverse_ties) {
     const Vectors rows = view(x, x_scale), columns = view(y, y_scale);
     require_comparable(rows, columns);
     require(columns.dim == table.layout().dim && columns.count == table.size() && k > 0,
@@ -172,6 +179,7 @@ class Engine {
     redone_ += run_without_gil(threads_, [&](Workers& workers) {
       const int64_t redone = cpu::search_table(table, {rows, nullptr, &found.lists}, candidates, screening_, workers);
       found.write(workers, [&](int64_t, float score) { return by_distance ? 0 - 2 * score : score; });
+      if (reverse_ties) found.reverse_ties();
       return redone;
     });
     return found.arrays;
@@ -230,7 +238,8 @@ PYBIND11_MODULE(_kernels, module) {
       .def("log_sum_exp", &Engine::log_sum_exp, "x"_a, "y"_a, "factor"_a, "exact"_a)
       .def("new_table", &Engine::new_table, "dim"_a, "by_distance"_a)
       .def("extend", &Engine::extend, "table"_a, "y"_a, "y_scale"_a)
-      .def("search_table", &Engine::search_table, "table"_a, "x"_a, "y"_a, "k"_a, "x_scale"_a, "y_scale"_a, "y_bias"_a)
+      .def("search_table", &Engine::search_table, "table"_a, "x"_a, "y"_a, "k"_a, "x_scale"_a, "y_scale"_a, "y_bias"_a,
+           "reverse_ties"_a)
       .def("peak_operations", &Engine::peak_operations)
       .def_property_readonly("redone", &Engine::redone);
 }

@@ -58,6 +58,7 @@ class Engine:
         x_scale: _Floats | None,
         y_scale: _Floats | None,
         y_bias: _Floats | None,
+        reverse_ties: bool,
     ) -> _Neighbours: ...
     def peak_operations(self) -> float: ...
     @property

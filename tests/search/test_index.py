@@ -231,6 +231,7 @@ def test_an_interrupted_add_changes_nothing(monkeypatch):
         (lambda index: index.add([[1, 2, 3, 4], [1, np.nan, 0, 0]]), "row 1"),
         (lambda index: index.search(np.ones(4), 1), "shape"),
         (lambda index: index.search(np.ones((1, 4)), 0), "k must be at least 1"),
+        (lambda index: index.search(np.ones((1, 4)), 10**30), "k must be at most"),
         (lambda index: index.reconstruct(-1), "no vector -1"),
         (lambda index: index.reconstruct_n(2, 3), "reach past"),
         (lambda index: index.remove_ids([0.5]), "vector numbers"),

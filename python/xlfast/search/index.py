@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from xlfast import backends
-from xlfast._kernels import MAX_DIM
+from xlfast._kernels import MAX_DIM, Engine
 from xlfast.errors import InputError
 from xlfast.search.locks import SharedLock
 from xlfast.search.neighbours import Neighbours, csls, mean_scores
-from xlfast.search.operands import Float32, Operand, as_given, as_unit, count, on_host, torch_of
-from xlfast.search.table import Table
+from xlfast.search.operands import MAX_ROWS, Float32, Operand, as_given, as_unit, count, on_host, torch_of
+from xlfast.search.table import Contents, Table
 
 METRICS = ("ip", "cosine", "l2", "csls")
 
@@ -51,31 +51,34 @@ class Index:
 
     @property
     def ntotal(self) -> int:
-        return self._table.size
+        return len(self._table)
 
     def __repr__(self) -> str:
         return f"<Index: {self.ntotal} vectors, width {self.d}, metric {self.metric}>"
 
     def add(self, x: ArrayLike) -> None:
         """Add copies of the rows of `x` (n, d)."""
-        vectors = self._checked(x)
+        engine = backends.cpu_engine()
+        vectors = self._checked(engine, x)
         with self._lock.writing():
-            self._table.append(vectors, self._hubness_bias(vectors, self._sources))
+            self._table.append(engine, self._with_bias(engine, vectors, self._sources))
 
     def train(self, x: ArrayLike) -> None:
         """For "csls", take r(y) from the rows of `x` from now on, and not from the queries of each search.
 
         A query's answer then does not depend on the others. The other metrics need no training, and only check `x`.
         """
-        vectors = self._checked(x)
+        engine = backends.cpu_engine()
+        vectors = self._checked(engine, x)
         if self.metric != "csls":
             return
         if not len(vectors.rows):
             raise InputError("x has no rows")
         sources, table = self._new_table(), self._new_table()
-        sources.append(vectors)
+        sources.append(engine, Contents(vectors.rows, vectors.scale))
         with self._lock.writing():
-            table.append(self._table.vectors, self._hubness_bias(self._table.vectors, sources))
+            rows, scale, _ = self._table.contents
+            table.append(engine, self._with_bias(engine, Operand(rows, scale), sources))
             self._sources, self._table = sources, table
 
     def search(self, x: ArrayLike, k: int) -> Neighbours:
@@ -83,12 +86,12 @@ class Index:
 
         Both are (n, k), and are torch tensors if `x` is one. Places past `ntotal` hold -1 and the worst float32.
         """
-        queries, k = self._checked(x), count("k", k)
-        with self._lock.reading():
-            found = self._nearest(queries, k)
-        if self.metric in ("ip", "cosine"):
-            _put_later_ties_first(found)
-        found = _padded(found, k, _LARGEST if self.metric == "l2" else -_LARGEST)
+        if (k := count("k", k)) > MAX_ROWS:
+            raise InputError(f"k must be at most {MAX_ROWS:,}, not {k}")
+        engine = backends.cpu_engine()
+        found = self._lock.read(self._nearest, engine, self._checked(engine, x), k)
+        if found.scores.shape[1] < k:
+            found = _padded(found, k, _LARGEST if self.metric == "l2" else -_LARGEST)
         if torch := torch_of(x):
             tensor: Any = x
             return Neighbours(*(torch.from_numpy(array).to(tensor.device) for array in found))
@@ -108,10 +111,12 @@ class Index:
         numbers = _as_ids(ids)
         with self._lock.writing():
             old, table = self._table, self._new_table()
-            kept = np.flatnonzero(~np.isin(np.arange(old.size), numbers))
-            table.append(old.vectors.take(backends.cpu_engine(), kept), None if old.bias is None else old.bias[kept])
+            kept = ~np.isin(np.arange(len(old)), numbers)
+            if kept.all():
+                return 0
+            table.append(backends.cpu_engine(), old.contents.take(kept))
             self._table = table
-        return old.size - table.size
+        return len(old) - len(table)
 
     def reconstruct(self, key: int) -> Float32:
         """Return a copy of one vector."""
@@ -119,24 +124,23 @@ class Index:
 
     def reconstruct_n(self, n0: int = 0, ni: int = -1) -> Float32:
         """Return a copy of the `ni` vectors from number `n0` on; -1 is all the rest."""
-        first, wanted = count("n0", n0, least=0), count("ni", ni, least=-1)
-        end = self.ntotal if wanted < 0 else first + wanted
-        if not first <= end <= self.ntotal:
-            raise InputError(f"n0={n0} and ni={ni} reach past the {self.ntotal} vectors of the index")
-        return self.reconstruct_batch(np.arange(first, end))
+        first, wanted, rows = count("n0", n0, least=0), count("ni", ni, least=-1), self._table.contents.rows
+        end = len(rows) if wanted < 0 else first + wanted
+        if not first <= end <= len(rows):
+            raise InputError(f"n0={n0} and ni={ni} reach past the {len(rows)} vectors of the index")
+        return rows[first:end].copy()
 
     def reconstruct_batch(self, keys: ArrayLike) -> Float32:
         """Return a copy of these vectors."""
-        numbers = _as_ids(keys)
-        with self._lock.reading():
-            if len(missing := numbers[(numbers < 0) | (numbers >= self.ntotal)]):
-                raise InputError(f"there is no vector {missing[0]} among the {self.ntotal} of the index")
-            rows: Float32 = self._table.vectors.rows[numbers]
-        return rows
+        numbers, rows = _as_ids(keys), self._table.contents.rows
+        if len(missing := numbers[(numbers < 0) | (numbers >= len(rows))]):
+            raise InputError(f"there is no vector {missing[0]} among the {len(rows)} of the index")
+        return rows[numbers]
 
     def __getstate__(self) -> dict[str, Any]:
-        with self._lock.reading():
-            return self.__dict__ | {"_lock": None, "_table": copy.copy(self._table), "version": _STATE_VERSION}
+        return self._lock.read(
+            lambda: self.__dict__ | {"_lock": None, "_table": copy.copy(self._table), "version": _STATE_VERSION}
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if (version := state.pop("version")) != _STATE_VERSION:
@@ -146,27 +150,30 @@ class Index:
     def _new_table(self) -> Table:
         return Table(self.d, by_distance=self.metric == "l2")
 
-    def _checked(self, x: ArrayLike) -> Operand:
-        vectors = (as_unit if self.metric in ("cosine", "csls") else as_given)(backends.cpu_engine(), "x", x)
-        if vectors.rows.shape[1] != self.d:
+    def _checked(self, engine: Engine, x: ArrayLike) -> Operand:
+        vectors = (as_unit if self._metric in ("cosine", "csls") else as_given)(engine, "x", x)
+        if vectors.rows.shape[1] != self._dim:
             raise InputError(f"x has shape {vectors.rows.shape}, but the index has width {self.d}")
         return vectors
 
-    def _hubness_bias(self, vectors: Operand, sources: Table | None) -> Float32 | None:
+    def _with_bias(self, engine: Engine, vectors: Operand, sources: Table | None) -> Contents:
+        """Add -r(y) / 2, if the index is trained."""
         if sources is None or not len(vectors.rows):
-            return None
-        return mean_scores(sources.search(vectors, self._neighbourhood)) * np.float32(-0.5)
+            return Contents(vectors.rows, vectors.scale)
+        means = mean_scores(sources.search(engine, vectors, self._neighbourhood))
+        return Contents(vectors.rows, vectors.scale, means * np.float32(-0.5))
 
-    def _nearest(self, queries: Operand, k: int) -> Neighbours:
-        table = self._table
-        if not table.size or not len(queries.rows):
+    def _nearest(self, engine: Engine, queries: Operand, k: int) -> Neighbours:
+        table, rows = self._table, self._table.contents.rows
+        if not len(rows) or not len(queries.rows):
             return Neighbours(np.empty((len(queries.rows), 0), np.float32), np.empty((len(queries.rows), 0), np.int64))
-        if self.metric != "csls":
-            return table.search(queries, k)
+        if self._metric != "csls":
+            # faiss lists equal products from the highest number down, though equal distances from the lowest up.
+            return table.search(engine, queries, k, reverse_ties=self._metric != "l2")
         if self._sources is None:
-            return csls(queries.rows, table.vectors.rows, k, neighbourhood=self._neighbourhood, device="cpu")[0]
-        own_means = mean_scores(table.search(queries, self._neighbourhood))
-        corrected = table.search(queries, k, table.bias)
+            return csls(queries.rows, rows, k, neighbourhood=self._neighbourhood, device="cpu")[0]
+        own_means = mean_scores(table.search(engine, queries, self._neighbourhood))
+        corrected = table.search(engine, queries, k, biased=True)
         return Neighbours(2 * corrected.scores - own_means[:, None], corrected.indices)
 
 
@@ -177,18 +184,7 @@ def _as_ids(ids: ArrayLike) -> NDArray[np.int64]:
     return numbers.astype(np.int64)
 
 
-def _put_later_ties_first(found: Neighbours) -> None:
-    """faiss lists equal products from the highest number down, though equal distances from the lowest up."""
-    scores, indices = found
-    tied = (scores[:, 1:] == scores[:, :-1]).any(axis=1)
-    if tied.any():
-        order = np.argsort(scores[tied], axis=1, kind="stable")[:, ::-1]
-        indices[tied] = np.take_along_axis(indices[tied], order, axis=1)
-
-
 def _padded(found: Neighbours, k: int, worst: np.float32) -> Neighbours:
-    if found.scores.shape[1] == k:
-        return found
     widths = ((0, 0), (0, k - found.scores.shape[1]))
     return Neighbours(
         np.pad(found.scores, widths, constant_values=worst), np.pad(found.indices, widths, constant_values=-1)

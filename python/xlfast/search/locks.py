@@ -1,8 +1,11 @@
 """A lock for many readers or one writer."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class SharedLock:
@@ -13,17 +16,18 @@ class SharedLock:
         self._reader_left = threading.Condition()
         self._readers: set[object] = set()
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def read(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Call `work` as a reader. A context manager would take as long as a small search."""
         reader = object()
         try:
             with self._entrance:
                 self._readers.add(reader)
-            yield
+            return work(*arguments)
         finally:
-            with self._reader_left:
-                self._readers.discard(reader)
-                self._reader_left.notify()
+            self._readers.discard(reader)
+            if self._entrance.locked():
+                with self._reader_left:
+                    self._reader_left.notify()
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -104,7 +104,9 @@ def _numbers(name: str, values: Any) -> NDArray[np.generic]:
     return array
 
 
-def _as_float32(array: NDArray[np.generic]) -> Float32:
+def _as_float32(array: NDArray[Any]) -> Float32:
+    if array.dtype == np.float32 and (flags := array.flags).c_contiguous and flags.aligned:
+        return array
     with np.errstate(over="ignore"):
         return np.require(array, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
 
@@ -159,12 +161,16 @@ def as_given(engine: Engine, name: str, values: ArrayLike) -> Operand:
     array = matrix(name, values)
     rows = _as_float32(array)
     squares = engine.squared_norms(rows)
-    largest = squares.max(initial=0)
+    largest = squares.item(squares.argmax()) if len(squares) else 0  # For a few rows, max() is far slower.
     if not largest <= MAX_NORM**2:
         too_long = np.flatnonzero(~(squares <= MAX_NORM**2))
         _require_finite(name, array, too_long)
         raise InputError(f"{name} has a norm above {MAX_NORM:g} in row {too_long[0]}, so scores would overflow float32")
     return Operand(rows, longest=float(largest) ** 0.5)
+
+
+def _is_safe(squares: Any) -> Any:
+    return (squares >= _SAFE_SQUARES[0]) & (squares <= _SAFE_SQUARES[1])
 
 
 def as_unit(engine: Engine, name: str, values: ArrayLike) -> Operand:
@@ -180,7 +186,9 @@ def as_unit(engine: Engine, name: str, values: ArrayLike) -> Operand:
     array = matrix(name, values)
     rows = _as_float32(array)
     squares = engine.squared_norms(rows)
-    unsafe = np.flatnonzero(~((squares >= _SAFE_SQUARES[0]) & (squares <= _SAFE_SQUARES[1])))
+    if len(squares) and _is_safe(squares.item(squares.argmin())) and _is_safe(squares.item(squares.argmax())):
+        return Operand(rows, np.reciprocal(np.sqrt(squares)))
+    unsafe = np.flatnonzero(~_is_safe(squares))
     extreme = unsafe[np.any(array[unsafe], axis=1)]
     if len(extreme):
         _require_finite(name, array, extreme)
