@@ -34,6 +34,20 @@ def test_float64_far_from_the_origin():
     assert_allclose(far, near, atol=1e-5)
 
 
+@pytest.mark.parametrize("dtype", "fd")
+@pytest.mark.parametrize("unit", [1e-27, 1e25])
+def test_rows_whose_squares_are_beyond_float32(dtype, unit):
+    x = np.random.default_rng(0).standard_normal((300, 5)).astype(dtype)
+    plain, scaled = (KNeighborsTransformer().fit(rows).kneighbors(rows) for rows in (x, x * unit))
+    assert_allclose((scaled[0] / unit, scaled[1]), plain, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_jobs", [-1, -1000, 3])
+def test_scikit_learns_usual_options(n_jobs):
+    graph = KNeighborsTransformer(n_neighbors=1, metric="minkowski", n_jobs=n_jobs).fit_transform([[0, 0], [3, 4]])
+    assert graph.toarray().tolist() == [[0, 5], [5, 0]]
+
+
 def test_a_row_is_not_its_own_neighbour_among_duplicates():
     indices = KNeighborsTransformer(n_neighbors=2).fit(np.ones((6, 3))).kneighbors(return_distance=False)
     assert indices.tolist() == [[1, 2], [0, 2]] + [[0, 1]] * 4
