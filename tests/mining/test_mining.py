@@ -91,6 +91,15 @@ def test_files_as_people_save_them(mine):
     assert mine("--fp16", x=x, y=y) == mine(x=x.astype("f"), y=y.astype("f"))
 
 
+def test_a_carriage_return_ends_a_line_if_it_did_for_the_encoder(mine, capsys):
+    clean = mine()
+    assert mine(text=lambda text: text.replace("\n", "\r").encode()) == clean
+    assert mine("--unify", text=lambda text: text.replace("\n", "\r", 7).encode()) == clean
+    assert mine(source=[text.replace(" ", "\r") for text in SOURCE]) == clean
+    assert mine(source=[*SOURCE[:5], "one\ror two", *SOURCE[7:], ""]) is None
+    assert "s, line 6: the vectors fit whether or not" in capsys.readouterr().err
+
+
 def test_score_and_search_go_by_line(mine, capsys):
     repeated = ["same"] * 90
     scored = mine("--mode", "score", source=repeated)

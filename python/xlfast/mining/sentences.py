@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -32,11 +34,15 @@ class Sentences:
     def texts(self, sentences: Numbers) -> list[str]:
         lines, descriptor = self._lines[sentences], self._spool.fileno()
         spans = zip(self._starts[lines].tolist(), self._starts[lines + 1].tolist(), strict=True)
-        return [os.pread(descriptor, end - start, start).decode("utf-8", "surrogatepass") for start, end in spans]
+        return [os.pread(descriptor, end - start - 1, start).decode("utf-8", "surrogatepass") for start, end in spans]
 
 
-def _unified(digests: bytearray) -> tuple[Numbers, Numbers]:
+def _unified(spool: IO[bytes], starts: Numbers) -> tuple[Numbers, Numbers]:
     """Return each line's sentence, numbered by first appearance, and each sentence's last line."""
+    spool.seek(0)
+    digests = bytearray()
+    for start, end in pairwise(starts.data):
+        digests += hashlib.blake2b(spool.read(end - start)[:-1], digest_size=_DIGEST_BYTES).digest()
     _, first_lines, groups = np.unique(np.frombuffer(digests, f"V{_DIGEST_BYTES}"), True, True)
     of_line = np.argsort(np.argsort(first_lines))[groups]
     last_lines = np.zeros(len(first_lines), np.int64)
@@ -48,26 +54,41 @@ def open_vectors(path: StrPath, dim: int | None, fp16: bool) -> Matrix:
     return open_matrix("embeddings", path, dim=LASER_DIM if dim is None and not is_npy(path) else dim, fp16=fp16)
 
 
+def _spooled(text: StrPath, vectors: Matrix, encoding: str, spool: IO[bytes]) -> Numbers:
+    """Copy the text, and return where the line of each vector starts, and where the last one ends.
+
+    LASER ends a line at a lone carriage return, and most tools do not. The number of vectors tells which was done.
+    """
+    after_feeds, after_returns, blank_tail = array("q", [0]), array("q"), 0
+    for _, line in read_lines(text, encoding=encoding):
+        data = f"{line}\n".encode("utf-8", "surrogatepass")
+        if "\r" in line:
+            after_returns.extend(after_feeds[-1] + found.end() for found in re.finditer(b"\r", data))
+        after_feeds.append(after_feeds[-1] + spool.write(data))
+        if line.strip():
+            blank_tail = after_feeds[-1]
+    spool.flush()
+
+    starts, name, count = np.frombuffer(after_feeds, np.int64), input_name(text), len(vectors)
+    readings = [starts, np.union1d(starts, after_returns)] if after_returns else [starts]
+    # Blank lines at the end need no vectors.
+    fitting = [ends[: count + 1] for ends in readings if count < len(ends) and ends[count] >= blank_tail]
+    if not fitting:
+        raise FormatError(
+            f"{name} has {len(starts) - 1:,} lines, but {vectors.name} has {count:,} {vectors.dtype.name} "
+            f"vectors of width {vectors.width}; each line needs one. For a raw file, check --dim and --fp16"
+        )
+    if not np.array_equal(fitting[0], fitting[-1]):
+        raise FormatError(
+            f"{name}, line {np.searchsorted(starts, after_returns[0])}: the vectors fit whether or not this carriage "
+            "return ends a line; replace it with a line feed if it does, and with a space if not"
+        )
+    return fitting[0]
+
+
 @contextmanager
 def read_sentences(text: StrPath, vectors: Matrix, encoding: str, unify: bool) -> Iterator[Sentences]:
     with tempfile.TemporaryFile() as spool:
-        starts, digests = array("q", [0]), bytearray()
-        count = 0
-        for number, line in read_lines(text, encoding=encoding):
-            if number > len(vectors) and not line.strip():
-                continue  # Blank lines at the end need no vectors.
-            count = number
-            data = line.encode("utf-8", "surrogatepass")
-            starts.append(starts[-1] + spool.write(data))
-            if unify:
-                digests += hashlib.blake2b(data, digest_size=_DIGEST_BYTES).digest()
-        spool.flush()
-        if count != len(vectors):
-            raise FormatError(
-                f"{input_name(text)} has {count:,} lines, but {vectors.name} has {len(vectors):,} {vectors.dtype.name} "
-                f"vectors of width {vectors.width}; each line needs one. For a raw file, check --dim and --fp16"
-            )
-        of_line, lines = _unified(digests) if unify else (np.arange(count),) * 2
-        digests.clear()
-        vectors = vectors[lines] if len(lines) < count else vectors
-        yield Sentences(vectors, of_line, spool, np.frombuffer(starts, np.int64), lines)
+        starts = _spooled(text, vectors, encoding, spool)
+        of_line, lines = _unified(spool, starts) if unify else (np.arange(len(vectors)),) * 2
+        yield Sentences(vectors[lines] if len(lines) < len(vectors) else vectors, of_line, spool, starts, lines)
