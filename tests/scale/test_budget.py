@@ -1,4 +1,5 @@
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import xlfast
 from sharding import MEMORY, assert_same, cut_into, hubbed_pair, saved
 from xlfast import scale
 from xlfast.cli.main import program, run
-from xlfast.scale import split
+from xlfast.scale import jobs, matrices, split
 from xlfast.scale.matrices import open_matrix
 from xlfast.scale.tiles import Sweep
 
@@ -55,16 +56,41 @@ def test_empty_sides():
         assert_same(scale.csls(x, y, memory=MEMORY), xlfast.csls(x, y))
 
 
-def test_a_file_is_never_held_whole(tmp_path):
-    y = np.random.default_rng(0).random((40_000, 256), np.float32)
+@pytest.mark.parametrize("length", [1, 0, 1e-15])
+def test_a_file_is_never_held_whole(tmp_path, length):
+    y = np.random.default_rng(0).random((40_000, 256), np.float32) * np.float32(length)
     paths = saved(tmp_path, y[:5], y)
     with xlfast.using(threads=1):
         tracemalloc.start()
-        found = scale.topk(*paths, memory="26M")
+        found = scale.topk(*paths, cosine=True, memory="26M")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert peak < y.nbytes / 4
-    assert_same(found, xlfast.topk(y[:5], y))
+    assert_same(found, scale.topk(y[:5], y, cosine=True))
+    assert_same(y, np.load(paths[1]))
+
+
+def test_files_are_cut_into_tiles_with_no_budget_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "TILE_MEMORY", 1)
+    y = np.random.default_rng(0).random((30_000, 256), np.float32)
+    widths, search = [], jobs.search_tile
+    monkeypatch.setattr(jobs, "search_tile", lambda tile, *rest: widths.append(len(tile.y)) or search(tile, *rest))
+    with xlfast.using(threads=1):
+        assert_same(scale.topk(*saved(tmp_path, y[:5], y)), xlfast.topk(y[:5], y))
+    assert max(widths) < sum(widths) == len(y)
+
+
+def test_a_map_by_columns_is_dropped_a_few_columns_at_a_time(tmp_path, monkeypatch):
+    mapped, drops = np.load(saved(tmp_path, np.asfortranarray(X), Y)[0], mmap_mode="r"), []
+    monkeypatch.setattr(matrices, "_shared_mapping", lambda _: SimpleNamespace(madvise=drops.append))
+    rows = np.array([7, 499, 3])
+    assert_same(open_matrix("x", mapped)[rows].read(), X[rows])
+    assert len(drops) == 3
+
+
+def test_few_queries_can_have_long_lists_in_little_memory():
+    y = np.random.default_rng(0).random((6000, 24), np.float32)
+    assert_same(scale.topk(X[:2], y, 5000, memory=MEMORY), xlfast.topk(X[:2], y, 5000))
 
 
 @pytest.mark.parametrize(("n", "m"), [(1, 10**8), (10**8, 3), (10**8, 10**8), (50_000, 50_000)])

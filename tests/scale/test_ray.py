@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import BrokenExecutor
 
 import numpy as np
@@ -22,6 +23,7 @@ from xlfast.scale import cluster, jobs
 from xlfast.study import running
 
 ray = pytest.importorskip("ray")
+executors = pytest.importorskip("xlfast.scale.executors")
 
 X, Y = hubbed_pair()
 
@@ -46,8 +48,10 @@ def address():
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # Otherwise Ray writes one into the home folder.
         patch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 2}')  # Ray hands these out whether or not they exist.
         patch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+        handler = signal.getsignal(signal.SIGTERM)
         with xlfast.using(threads=2), cluster.connect():
             yield ray.get_runtime_context().gcs_address
+        assert signal.getsignal(signal.SIGTERM) == handler
 
 
 def test_a_local_cluster_keeps_to_loopback_and_starts_no_usage_reporter(address):
@@ -92,9 +96,10 @@ def test_a_killed_workers_tile_is_retried(address, tmp_path, monkeypatch):
     assert mark.exists()
 
 
-def test_retries_end(address, monkeypatch):
-    monkeypatch.setattr(cluster, "RETRIES", 0)
-    with cluster.connect() as workers, pytest.raises(BrokenExecutor):
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_retries_end(address, monkeypatch, device):
+    monkeypatch.setattr(executors, "RETRIES", 0)
+    with cluster.connect(device=device) as workers, pytest.raises(BrokenExecutor):
         workers.submit(os._exit, 1).result()
 
 
@@ -104,8 +109,8 @@ def test_a_killed_driver_resumes(address, tmp_path, monkeypatch):
     assert subprocess.run([sys.executable, "-c", KILLED_DRIVER, *arguments]).returncode == -signal.SIGKILL
     assert not (out / "scores.npy").exists()
 
-    tiles, submit = [], cluster.Cluster.submit
-    monkeypatch.setattr(cluster.Cluster, "submit", lambda *call: tiles.append(call) or submit(*call))
+    tiles, submit = [], executors.Cluster.submit
+    monkeypatch.setattr(executors.Cluster, "submit", lambda *call: tiles.append(call) or submit(*call))
     assert run(program, "xlfast", arguments) == 0
     assert len(tiles) == 9 - 4 and not (out / "scores.npy.shards").exists()
     found = [[np.load(out / f"{side}{part}.npy") for part in ("scores", "indices")] for side in ("", "backward-")]
@@ -122,18 +127,39 @@ def test_a_study_has_the_same_results(address, tmp_path, monkeypatch):
         '[pairs.fr-ru]\nmono = ["mono.fr", "mono.ru"]\ntrain_dictionary = "train"\ntest_dictionary = "test"\n'
         '[embeddings.default]\nmodel = "svd"\nwindow = 1\n[grids.a]\ndimensions = [20]\nmethods = ["procrustes"]\n'
     )
-    submitted, submit = [], cluster.Cluster.submit
-    monkeypatch.setattr(cluster.Cluster, "submit", lambda *call: submitted.append(call) or submit(*call))
+    submitted, submit = [], executors.Cluster.submit
+    monkeypatch.setattr(executors.Cluster, "submit", lambda *call: submitted.append(call) or submit(*call))
     assert run(program, "xlfast", ["experiment", str(study), "--out", str(tmp_path / "out"), "--ray"]) == 0
+    assert {call[3].device for call in submitted} == {"cpu"}  # No GPU was set aside.
     (cell,) = xlfast.study.experiment(study, tmp_path / "out", report_only=True).lexicon
     mapped = tmp_path / "out/fr-ru/vectors/words/default-20/procrustes-seed0"
     assert submitted and cell["p1"] == xlfast.evaluate(mapped / "source.vec", mapped / "target.vec", PAIRS[90:]).p1
 
 
-def test_each_task_sees_one_gpu(address):
+def test_a_process_keeps_its_gpu_and_a_killed_one_is_replaced(address, tmp_path):
+    def where(seconds):
+        time.sleep(seconds)
+        return os.getpid(), os.environ["CUDA_VISIBLE_DEVICES"]
+
+    def die_once():
+        if not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return "retried"
+
     with cluster.connect(device="cuda") as workers:
         assert (workers.workers, workers.threads, workers.device) == (2, 1, "cuda")
-        assert workers.submit(os.getenv, "CUDA_VISIBLE_DEVICES").result() in ("0", "1")
+        seen = set()
+        while len(seen) < 2:  # The second may still be starting.
+            seen.update(workers.map(where, [0.02, 0.01]))
+        for waits in [[0.03], [0, 0.03], [0.03, 0, 0.01]] * 3:
+            seen.update(workers.map(where, waits))
+        assert sorted(gpu for _, gpu in seen) == ["0", "1"]
+        assert workers.submit(die_once).result() == "retried"
+        with pytest.raises(ZeroDivisionError):
+            workers.submit(divmod, 1, 0).result()
+        unfinished = [workers.submit(time.sleep, 1000) for _ in range(3)]
+    assert all(future.done() for future in unfinished)
     with pytest.raises(xlfast.InputError, match="Ray hands out the GPUs"):
         scale.topk(X, Y, ray=True, device="cuda:1")
 
@@ -145,3 +171,10 @@ def test_bad_addresses_are_refused_at_once():
             cluster._start(f"127.0.0.1:{unused.getsockname()[1]}")
     with pytest.raises(xlfast.InputError, match="a Ray address is"):
         cluster._start("text.en")
+
+
+def test_a_ray_that_cannot_be_kept_to_this_machine_is_not_started(monkeypatch):
+    monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("started"))
+    monkeypatch.delattr("ray._private.node.Node.start_api_server")
+    with pytest.raises(xlfast.InputError, match="cannot keep Ray"):
+        cluster._start("local")

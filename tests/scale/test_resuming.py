@@ -49,6 +49,17 @@ def test_a_resumed_job_keeps_its_tiles(tmp_path, monkeypatch, searched):
     assert_same(scale.csls(X, Y, 3, work=tmp_path), xlfast.csls(X, Y, 3))
 
 
+def test_a_job_resumes_in_the_same_memory_on_a_machine_with_more_cores(tmp_path):
+    y = np.random.default_rng(0).random((40_000, 24), np.float32)
+    with xlfast.using(threads=1):
+        expected = scale.topk(X[:200], y, memory="24M", work=tmp_path)
+    (tmp_path / "lists-plain-x-0.npz").rename(tmp_path / "lists-unused.npz")
+    with xlfast.using(threads=64):
+        assert_same(scale.topk(X[:200], y, memory="24M", work=tmp_path), expected)
+    with pytest.raises(xlfast.InputError, match="more memory; raise --memory"):
+        scale.topk(X[:200], y, memory="19M", work=tmp_path)
+
+
 def test_shards_serve_no_other_job(tmp_path, searched):
     scale.csls(X, Y, 3, work=tmp_path)
     changed = Y.copy()
@@ -83,8 +94,10 @@ def test_a_damaged_file_is_named_and_can_be_deleted(tmp_path, searched):
     assert len(searched) == 9 + 3
 
 
-def test_an_input_that_changes_during_the_job_stops_it(tmp_path, monkeypatch):
-    paths, search = saved(tmp_path, X, Y), jobs.search_tile
-    monkeypatch.setattr(jobs, "search_tile", lambda *tile: np.save(paths[1], -Y) or search(*tile))
+@pytest.mark.parametrize("order", "CF")
+def test_an_input_that_changes_during_the_job_stops_it(tmp_path, monkeypatch, order):
+    y = np.asarray(Y, order=order)
+    paths, search = saved(tmp_path, X, y), jobs.search_tile
+    monkeypatch.setattr(jobs, "search_tile", lambda *tile: np.save(paths[1], -y) or search(*tile))
     with pytest.raises(xlfast.InputError, match=r"y\.npy changed"):
         scale.topk(*paths, work=tmp_path / "work")

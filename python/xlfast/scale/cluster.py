@@ -1,22 +1,22 @@
-"""A Ray cluster as an `Executor`. No other module imports Ray."""
+"""Starting or joining a Ray cluster."""
 
 import logging
 import os
+import signal
 import socket
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from xlfast.backends import thread_count
-from xlfast.errors import DeviceError, InputError, MissingExtraError
+from xlfast.errors import InputError, MissingExtraError
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+if TYPE_CHECKING:
+    from xlfast.scale.executors import Cluster
+
 RayAddress = str | bool | None
 
-RETRIES = 3
 _CONNECT_SECONDS = 10
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LOCAL_ENVIRONMENT = {
@@ -35,64 +35,6 @@ def _ray() -> Any:
     return ray
 
 
-def _call(work: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Result:
-    return work(*arguments, **keywords)
-
-
-class Cluster(Executor):
-    """Runs up to `workers` calls at once, each with `threads` CPUs and, if `device` is "cuda", a GPU of its own.
-
-    A call whose worker dies is tried again. If that keeps happening, its future holds a `BrokenExecutor`.
-    """
-
-    def __init__(self, device: str, jobs: int | None, memory: int | None) -> None:
-        self.device = device
-        wanted: dict[str, int] = {"GPU": 1} if device == "cuda" else {}
-        nodes = [node["Resources"] for node in _ray().nodes() if node["Alive"]]
-        if wanted and not (nodes := [node for node in nodes if node.get("GPU", 0) >= 1]):
-            raise DeviceError("the Ray cluster has no GPU")
-        cpus = [int(node.get("CPU", 0)) for node in nodes]
-        if wanted:
-            self.threads = max(1, min(count // int(node["GPU"]) for count, node in zip(cpus, nodes, strict=True)))
-        else:
-            self.threads = max(1, min(max(cpus), sum(cpus) // jobs)) if jobs else 1
-        wanted |= {"CPU": self.threads} | ({"memory": memory} if memory else {})
-        self.workers = sum(min(int(node.get(name, 0) // need) for name, need in wanted.items()) for node in nodes)
-        if not self.workers:
-            raise InputError(f"no machine of the Ray cluster has what one worker needs: {wanted}")
-        # By default Ray would start a new process for each call on a GPU.
-        self._remote = _ray().remote(
-            num_cpus=self.threads, num_gpus=wanted.get("GPU", 0), memory=memory, max_retries=RETRIES, max_calls=0
-        )(_call)
-        self._running: set[Any] = set()
-
-    def submit(
-        self, work: Callable[Arguments, Result], /, *arguments: Arguments.args, **keywords: Arguments.kwargs
-    ) -> Future[Result]:
-        failures = _ray().exceptions
-        future: Future[Result] = Future()
-        reference = self._remote.remote(work, *arguments, **keywords)
-        self._running.add(reference)
-
-        def settle(ended: Future[Result]) -> None:
-            self._running.discard(reference)
-            error: Any = ended.exception()
-            if error is None:
-                future.set_result(ended.result())
-            elif isinstance(error, failures.RayTaskError):
-                future.set_exception(error.cause)
-            else:
-                future.set_exception(BrokenExecutor(f"Ray kept losing a task's worker ({type(error).__name__})"))
-
-        reference.future().add_done_callback(settle)
-        return future
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Stop whatever still runs, which on a shared cluster would outlive us."""
-        for reference in list(self._running):
-            _ray().cancel(reference, force=True)
-
-
 @contextmanager
 def _on_loopback() -> Iterator[None]:
     """Keep `ray.init` from opening a port to the network, and from contacting anything outside this machine."""
@@ -100,11 +42,14 @@ def _on_loopback() -> Iterator[None]:
 
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, _LOCAL_ENVIRONMENT))
-        stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
-        # With the dashboard and the statistics both off, Ray still starts the dashboard's server, which then asks the
-        # metadata services of three clouds where it runs. No option prevents that. The monitors only slow the start.
-        for process in ("api_server", "monitor", "log_monitor"):
-            stack.enter_context(patch(f"ray._private.node.Node.start_{process}", lambda *_, **__: None))
+        try:
+            stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+            # With the dashboard and the statistics both off, Ray still starts the dashboard's server, which then asks
+            # three clouds' metadata services where it runs. No option prevents that. The monitors only slow the start.
+            for process in ("api_server", "monitor", "log_monitor"):
+                stack.enter_context(patch(f"ray._private.node.Node.start_{process}", lambda *_, **__: None))
+        except AttributeError:
+            raise InputError(f"cannot keep Ray {_ray().__version__} to this machine; install Ray 2.61") from None
         yield
 
 
@@ -138,10 +83,16 @@ def _start(address: str) -> None:
             raise InputError(f"cannot use the Ray cluster {address!r}: {error}") from None
 
 
+def _restore_termination(handler: Any) -> None:
+    """Ray installs its own handler, and leaves it behind."""
+    if handler is not None and signal.getsignal(signal.SIGTERM) != handler:
+        signal.signal(signal.SIGTERM, handler)
+
+
 @contextmanager
 def connect(
     address: RayAddress = True, *, device: str = "auto", jobs: int | None = None, memory: int | None = None
-) -> Iterator[Cluster]:
+) -> Iterator["Cluster"]:
     """Yield the cluster at `address`. True stands for the one that this process has joined, or else a local one.
 
     A worker has one CPU, or an equal share for `jobs` of them, and `memory` bytes set aside.
@@ -149,10 +100,13 @@ def connect(
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"Ray hands out the GPUs, so the device must be auto, cpu or cuda, not {device!r}")
     ray, address = _ray(), "local" if address is True else str(address)
+    from xlfast.scale.executors import CpuCluster, GpuCluster
+
     with ExitStack() as stack:
         if not ray.is_initialized():
+            stack.callback(_restore_termination, signal.getsignal(signal.SIGTERM))
             stack.callback(ray.shutdown)
             _start(address)
         elif address not in ("local", "auto", ray.get_runtime_context().gcs_address):
             raise InputError(f"this process has joined another Ray cluster than {address}; pass ray=True to use it")
-        yield stack.enter_context(Cluster("cuda" if device == "cuda" else "cpu", jobs, memory))
+        yield stack.enter_context((GpuCluster if device == "cuda" else CpuCluster)(jobs, memory))

@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xlfast import backends
 from xlfast.errors import InputError, XlfastError
 from xlfast.io import StrPath
 from xlfast.io.locks import locked
 from xlfast.progress import stage
-from xlfast.scale.cluster import Cluster, RayAddress, connect
+from xlfast.scale.cluster import RayAddress, connect
 from xlfast.scale.keys import Keys
 from xlfast.scale.lists import Lists
 from xlfast.scale.matrices import slices
@@ -22,9 +22,12 @@ from xlfast.scale.record import LISTS_PREFIX, LOCK_FILE, Record, remove_shards
 from xlfast.scale.split import affordable_threads, diagonals, least_bytes, megabytes, parse_size, tile_bytes, tile_shape
 from xlfast.scale.tiles import BadRowError, Sweep, search_tile
 
+if TYPE_CHECKING:
+    from xlfast.scale.executors import Cluster
+
 WORKER_MEMORY = 2 << 30
-# Small enough tiles that a killed job loses little, and large enough to cost little speed.
-RESUMABLE_MEMORY = 4 << 30
+# Small enough tiles that any file fits and a killed job loses little, and large enough to cost little speed.
+TILE_MEMORY = 4 << 30
 
 _Place = tuple[int, int]
 
@@ -65,38 +68,41 @@ class Job:
 
     device: str
     threads: int
-    budget: int | None
-    cluster: Cluster | None
+    budget: int
+    cluster: "Cluster | None"
     folder: Path | None
     record: Record | None
 
-    def _shape(self, name: str, sweep: Sweep) -> tuple[int, int]:
-        if self.budget is None:
-            return len(sweep.x), len(sweep.y)
-        budget = max(self.budget, least_bytes(sweep, self.threads))
-        if self.record and name in self.record.shapes:
-            rows, columns = self.record.shapes[name]
-            if (lacking := tile_bytes(sweep, (rows, columns), self.threads) - budget) > 0:
-                raise InputError(
-                    f"the shards in {self.folder} need {megabytes(lacking)} more memory; raise --memory, or delete it"
-                )
-            return rows, columns
-        shape = tile_shape(sweep, budget, self.threads, self.cluster.workers if self.cluster else 1)
-        if self.record:
-            self.record.begin(name, shape)
-        return shape
+    def _plan(self, name: str, sweep: Sweep) -> tuple[tuple[int, int], int]:
+        """Return the shape of the tiles, which a resumed sweep keeps, and the threads that fit beside one."""
+        budget = max(self.budget, least_bytes(sweep, 1))
+        threads = affordable_threads(sweep, budget, self.threads)
+        if not self.record or name not in self.record.shapes:
+            shape = tile_shape(sweep, budget, threads, self.cluster.workers if self.cluster else 1)
+            if self.record:
+                self.record.begin(name, shape)
+            return shape, threads
+        rows, columns = self.record.shapes[name]
+        for fewer in range(threads, 0, -1):
+            if (lacking := tile_bytes(sweep, (rows, columns), fewer) - budget) <= 0:
+                return (rows, columns), fewer
+        raise InputError(
+            f"the shards in {self.folder} need {megabytes(lacking)} more memory; raise --memory, or delete it"
+        )
 
-    def _searched(self, tiles: Iterable[tuple[_Place, Sweep]]) -> Iterator[tuple[_Place, tuple[Keys, Keys]]]:
+    def _searched(
+        self, tiles: Iterable[tuple[_Place, Sweep]], threads: int
+    ) -> Iterator[tuple[_Place, tuple[Keys, Keys]]]:
         """Yield each tile's lists as it ends."""
         if self.cluster is None:
-            yield from ((place, search_tile(tile, self.device, self.threads)) for place, tile in tiles)
+            yield from ((place, search_tile(tile, self.device, threads)) for place, tile in tiles)
             return
         waiting = iter(tiles)
         running: dict[Future[tuple[Keys, Keys]], _Place] = {}
         while True:
             # Each worker finds its next tile queued.
             for place, tile in islice(waiting, 2 * self.cluster.workers - len(running)):
-                running[self.cluster.submit(search_tile, tile.portable(), self.device, self.threads)] = place
+                running[self.cluster.submit(search_tile, tile.portable(), self.device, threads)] = place
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -104,7 +110,7 @@ class Job:
 
     def run(self, name: str, sweep: Sweep) -> tuple[Lists, Lists]:
         """Return the lists of both sides. Neither side may be empty."""
-        shape = self._shape(name, sweep)
+        shape, threads = self._plan(name, sweep)
         rows, columns = slices(len(sweep.x), shape[0]), slices(len(sweep.y), shape[1])
         prefixes = [self.folder and self.folder / f"{LISTS_PREFIX}{name}-{side}" for side in "xy"]
         forward = Lists(rows, len(columns), sweep.forward_k, prefixes[0])
@@ -115,7 +121,7 @@ class Job:
         with stage("searching", total=finished.size, unit="shard") as advance:
             advance(int(finished.sum()))
             try:
-                for (i, j), found in self._searched(tiles):
+                for (i, j), found in self._searched(tiles, threads):
                     sweep.x.require_unchanged()
                     sweep.y.require_unchanged()
                     forward.merge(i, j, found[0])
@@ -126,10 +132,12 @@ class Job:
         return forward, backward
 
 
-def _budget(resources: Resources, sweep: Sweep, held: int) -> int | None:
+def _budget(resources: Resources, sweep: Sweep, held: int) -> int:
     """Return the bytes for one tile."""
     if resources.memory is None:
-        return WORKER_MEMORY if resources.ray else RESUMABLE_MEMORY if resources.work else None
+        # A large k must not be refused, nor cost threads, when nobody has set a limit.
+        threads = 1 if resources.ray else backends.thread_count()
+        return max(WORKER_MEMORY if resources.ray else TILE_MEMORY, 2 * least_bytes(sweep, threads))
     memory = parse_size(resources.memory)
     held = 0 if resources.ray else held
     if memory < (least := held + least_bytes(sweep, 1)):
@@ -162,6 +170,4 @@ def started(resources: Resources, sweep: Sweep, held: int, **settings: Any) -> I
             record = Record(folder, contents | lengths | {"settings": settings})
         elif resources.is_split:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="xlfast-")))
-        threads = cluster.threads if cluster else backends.thread_count()
-        threads = threads if budget is None else affordable_threads(sweep, budget, threads)
-        yield Job(device, threads, budget, cluster, folder, record)
+        yield Job(device, cluster.threads if cluster else backends.thread_count(), budget, cluster, folder, record)

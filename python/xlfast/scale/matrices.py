@@ -6,7 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ MatrixSource = StrPath | ArrayLike
 Numbers = NDArray[np.int64]
 
 CHUNK_BYTES = 1 << 20
+# In a map that is stored by columns, reading one value of each brings in many pages of each.
+_SCATTERED_COLUMNS = 8
 
 
 def slices(length: int, step: int) -> list[slice]:
@@ -58,12 +60,11 @@ class Matrix(ABC):
     def portable(self) -> "Matrix":
         """Return the same rows in a form that is cheap to send to another process."""
 
-    @abstractmethod
-    def require_unchanged(self) -> None:
+    def require_unchanged(self) -> None:  # noqa: B027 (only a file can tell)
         """Raise an error if the source is known to have changed since it was opened."""
 
-    def chunks(self) -> Iterator[slice]:
-        return iter(slices(len(self), 1 + CHUNK_BYTES // self.row_bytes))
+    def chunks(self) -> list[slice]:
+        return slices(len(self), 1 + CHUNK_BYTES // self.row_bytes)
 
     def digest(self) -> str:
         digest = hashlib.sha256(f"{self.dtype.str} {self.width}".encode())
@@ -71,13 +72,27 @@ class Matrix(ABC):
             digest.update(np.ascontiguousarray(self[chunk].read()).data)
         return digest.hexdigest()
 
-    def _runs(self) -> Iterator[tuple[int, slice]]:
-        """Yield each run of consecutive rows: where it starts in the source, and where it lies here."""
-        if not len(self):
-            return
-        breaks = [] if isinstance(self._rows, range) else (np.flatnonzero(np.diff(self._rows) != 1) + 1).tolist()
-        for start, stop in pairwise([0, *breaks, len(self)]):
-            yield self.source_row(start), slice(start, stop)
+    def _spans(self, window: int | None = None) -> Iterator[slice]:
+        """Cut the rows into runs that are consecutive in the source or, given a `window`, lie in one of that length."""
+        rows = np.arange(self._rows.start, self._rows.stop) if isinstance(self._rows, range) else self._rows
+        breaks = np.flatnonzero(np.diff(rows // window) if window else np.diff(rows) - 1) + 1
+        return starmap(slice, pairwise([0, *breaks, len(self)] if len(self) else []))
+
+    def _taken(self, array: NDArray[Any]) -> NDArray[Any]:
+        rows = self._rows
+        return array[rows.start : rows.stop] if isinstance(rows, range) else array[rows]
+
+    def _read_array(self, array: NDArray[Any]) -> NDArray[Any]:
+        if (mapping := _shared_mapping(array)) is None:
+            return self._taken(array)
+        row_step, column_step = map(abs, array.strides)
+        at_once = _SCATTERED_COLUMNS if column_step > row_step else self.width
+        block = np.empty((len(self), self.width), self.dtype)
+        for span in self._spans(1 + CHUNK_BYTES // max(row_step, at_once * array.itemsize)):
+            for columns in slices(self.width, at_once):
+                block[span, columns] = self[span]._taken(array[:, columns])
+                mapping.madvise(mmap.MADV_DONTNEED)  # Pages that were read would count as this process's memory.
+        return block
 
 
 def _shared_mapping(array: NDArray[Any]) -> mmap.mmap | None:
@@ -93,21 +108,10 @@ class ArrayMatrix(Matrix):
         self._array = array
 
     def read(self) -> NDArray[Any]:
-        rows, mapping = self._rows, _shared_mapping(self._array)
-        if mapping is None:
-            return self._array[rows.start : rows.stop] if isinstance(rows, range) else self._array[rows]
-        block = np.empty((len(self), self.width), self.dtype)
-        for chunk in self.chunks():
-            for first, place in self[chunk]._runs():
-                block[chunk][place] = self._array[first : first + place.stop - place.start]
-                mapping.madvise(mmap.MADV_DONTNEED)  # Pages that were read would count as this process's memory.
-        return block
+        return self._read_array(self._array)
 
     def portable(self) -> Matrix:
         return _Excerpt(self)
-
-    def require_unchanged(self) -> None:
-        pass
 
 
 class _Excerpt(ArrayMatrix):
@@ -125,6 +129,7 @@ class FileMatrix(Matrix):
     def __init__(self, path: StrPath, mapped: NDArray[Any], offset: int) -> None:
         super().__init__(os.fspath(path), mapped)
         self._path, self._offset = Path(path).absolute(), offset
+        self._shape, self._by_columns = mapped.shape, mapped.flags.fnc
         self._size, self._modified = self._stamp()
 
     def _stamp(self) -> tuple[int, int]:
@@ -132,15 +137,21 @@ class FileMatrix(Matrix):
         return status.st_size, status.st_mtime_ns
 
     def read(self) -> NDArray[Any]:
+        self._require_same_size()
+        if self._by_columns:
+            return self._read_array(np.memmap(self._path, self.dtype, "r", self._offset, self._shape, "F"))
         block = np.empty((len(self), self.width), self.dtype)
         with self._path.open("rb") as file:
-            for first, place in self._runs():
-                file.seek(self._offset + first * self.row_bytes)
-                file.readinto(block[place].view(np.uint8).data)
-        # Another machine's copy of the file has its own time, so only sizes are compared here.
+            for span in self._spans():
+                file.seek(self._offset + self.source_row(span.start) * self.row_bytes)
+                file.readinto(block[span].view(np.uint8).data)
+        self._require_same_size()
+        return block
+
+    def _require_same_size(self) -> None:
+        """A worker's copy of the file may have its own time, so it compares only sizes."""
         if self._stamp()[0] != self._size:
             raise InputError(f"{self.name} no longer has the size that it had when the job began")
-        return block
 
     def portable(self) -> Matrix:
         return self
@@ -158,8 +169,6 @@ def _open_npy(path: StrPath, dim: int | None) -> Matrix:
     array = matrix(os.fspath(path), mapped)
     if dim not in (None, array.shape[1]):
         raise InputError(f"{path} has rows of width {array.shape[1]}, but the width was given as {dim}")
-    if not array.flags.c_contiguous:
-        return ArrayMatrix(os.fspath(path), array)
     return FileMatrix(path, array, mapped.offset)
 
 

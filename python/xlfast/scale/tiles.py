@@ -14,8 +14,8 @@ from xlfast.search.operands import Float32, Operand, as_given, as_unit, placed
 
 # Buffers are rounded up to huge pages, and files pass through chunks.
 _FIXED_BYTES = 16 << 20
-# A thread gathers candidates for 768 rows at a time, and the allocator may hold on to two earlier such blocks.
-_ROWS_OF_A_THREAD = 3 * 768
+# A thread gathers candidates for a block of rows at a time, and the allocator may hold on to two earlier blocks.
+_BLOCK_ROWS, _BLOCKS_OF_A_THREAD = 768, 3
 # The kernel's key, its score and index, our key, and the copies of a merge.
 _BYTES_PER_NEIGHBOUR = 64
 
@@ -57,14 +57,17 @@ class Sweep:
         def candidates(k: int) -> int:
             return 8 * (4 * k + min(max(width // 2, 64), 640) + 12) if k else 0
 
-        fixed = _FIXED_BYTES + threads * _ROWS_OF_A_THREAD * candidates(self.forward_k)
+        gathering_rows = threads * _BLOCKS_OF_A_THREAD * min(_BLOCK_ROWS, len(self.x))
+        fixed = _FIXED_BYTES + gathering_rows * candidates(self.forward_k)
         return fixed, vector(self.x, self.forward_k), vector(self.y, self.backward_k) + candidates(self.backward_k)
 
 
 def _operand(engine: Engine, side: Matrix, cosine: bool) -> Operand:
-    rows, check = side.read(), as_unit if cosine else as_given
+    rows = side.read()
     try:
-        return check(engine, side.name, rows)
+        if cosine:
+            return as_unit(engine, side.name, rows, overwrite=rows.flags.owndata)
+        return as_given(engine, side.name, rows)
     except InputError as error:
         # The check counts rows from the start of the tile.
         before, _, after = str(error).rpartition(" in row ")

@@ -23,6 +23,7 @@ MAX_NORM = 1e18
 MAX_BIAS = 1e37
 # Between these, squares and products of entries keep their full precision.
 _SAFE_SQUARES = (1e-24, 1e24)
+_VALUES_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -173,15 +174,18 @@ def _is_safe(squares: Any) -> Any:
     return (squares >= _SAFE_SQUARES[0]) & (squares <= _SAFE_SQUARES[1])
 
 
-def as_unit(engine: Engine, name: str, values: ArrayLike) -> Operand:
-    """Return the rows with the scales that make them unit length; a zero row stays zero."""
+def as_unit(engine: Engine, name: str, values: ArrayLike, *, overwrite: bool = False) -> Operand:
+    """Return the rows with the scales that make them unit length; a zero row stays zero.
+
+    Rows of extreme length are rescaled: in a copy, unless `values` may be overwritten.
+    """
     if not isinstance(engine, CpuEngine):
         gpu_rows = rows_for(engine, name, values)
         scale, _, all_safe, any_zero = engine.measure(gpu_rows, *_SAFE_SQUARES)
         may_have_underflowed = any_zero and not str(getattr(values, "dtype", "")).endswith(("16", "32"))
         if all_safe and not may_have_underflowed:
             return Operand(gpu_rows, scale)
-        rescaled = as_unit(backends.cpu_engine(), name, values)
+        rescaled = as_unit(backends.cpu_engine(), name, values, overwrite=overwrite)
         return Operand(rows_for(engine, name, rescaled.rows), engine.upload(rescaled.scale))
     array = matrix(name, values)
     rows = _as_float32(array)
@@ -189,13 +193,14 @@ def as_unit(engine: Engine, name: str, values: ArrayLike) -> Operand:
     if len(squares) and _is_safe(squares.item(squares.argmin())) and _is_safe(squares.item(squares.argmax())):
         return Operand(rows, np.reciprocal(np.sqrt(squares)))
     unsafe = np.flatnonzero(~_is_safe(squares))
-    extreme = unsafe[np.any(array[unsafe], axis=1)]
-    if len(extreme):
-        _require_finite(name, array, extreme)
-        originals = array[extreme].astype(np.float64)
-        rows = rows.copy()
-        rows[extreme] = originals / np.abs(originals).max(axis=1, keepdims=True)
-        squares = engine.squared_norms(rows)
+    is_ours = overwrite or rows is not array
+    for suspects in np.array_split(unsafe, 1 + len(unsafe) * rows.shape[1] // _VALUES_AT_ONCE):
+        if len(extreme := suspects[np.any(array[suspects], axis=1)]):
+            _require_finite(name, array, extreme)
+            originals = array[extreme].astype(np.float64)
+            rows, is_ours = rows if is_ours else rows.copy(), True
+            rows[extreme] = originals / np.abs(originals).max(axis=1, keepdims=True)
+            squares[extreme] = engine.squared_norms(rows[extreme])
     return Operand(rows, np.reciprocal(np.sqrt(np.where(squares > 0, squares, np.float32(1)))))
 
 

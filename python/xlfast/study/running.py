@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -96,6 +97,7 @@ def experiment(
         if ray and not report_only:
             executor = cluster = stack.enter_context(connect(ray, device=device, jobs=jobs))
             jobs, threads = jobs or cluster.workers, cluster.threads
+            workspace = replace(workspace, device=cluster.device)  # "auto" would take a GPU that Ray has not set aside.
         executor = executor or stack.enter_context(ThreadPoolExecutor(1) if report_only else Workers())
         tasks = [task for cell in cells for task in cell.tasks.values()]
         for name, outcome in run_tasks(tasks, workspace, executor, jobs or 1, threads):
