@@ -16,7 +16,7 @@ from xlfast.bench.timing import XLFAST, Timed, run
 from xlfast.scale.cluster import connect
 
 ROWS, WIDTH, K = 100_000, 1024, 4
-FAISS_QUERIES, COMPARED_ROWS, SPLIT_ROWS = 1500, 8000, 50_000
+FAISS_QUERIES, CHECKED_ROWS, COMPARED_ROWS, SPLIT_ROWS = 1500, 200, 8000, 50_000
 BUDGET = "128M"
 
 
@@ -55,6 +55,24 @@ def faiss_pairs(faiss, x, y):
     return set(pairs.items())
 
 
+def check_sample(faiss, x, y, output):
+    """Return how many sampled sentences have faiss's best match, or rightly lost it to a pair with a higher score."""
+    lines = [line.split("\t") for line in output.read_text().splitlines()]
+    mined = [(float(score), int(left.split()[1]), int(right.split()[1])) for score, left, right in lines]
+    pair_of = [{pair[side]: (pair[0], pair[3 - side]) for pair in mined} for side in (1, 2)]
+    rows, agreeing = np.random.default_rng(0).choice(ROWS, CHECKED_ROWS, replace=False), 0
+    for own, other, (own_pairs, other_pairs) in ((x, y, pair_of), (y, x, pair_of[::-1])):
+        cosines, neighbours = faiss.knn(own[rows], other, K, faiss.METRIC_INNER_PRODUCT)
+        their_means = faiss.knn(other[neighbours.ravel()], own, K, faiss.METRIC_INNER_PRODUCT)[0].mean(1)
+        margins = 2 * cosines / (cosines.mean(1)[:, None] + their_means.reshape(-1, K))
+        for row, best, margin in zip(
+            rows, neighbours[np.arange(len(rows)), margins.argmax(1)], margins.max(1), strict=True
+        ):
+            (score, partner), (rival, _) = own_pairs.get(row, (0, None)), other_pairs.get(best, (0, None))
+            agreeing += abs(score - margin) < 1e-5 if partner == best else max(score, rival) > margin - 1e-5
+    return agreeing
+
+
 def beside_faiss(folder):
     import faiss
 
@@ -67,6 +85,7 @@ def beside_faiss(folder):
     )
     scaled = passes.seconds[0] * ROWS / FAISS_QUERIES
     print(f"two faiss passes, scaled from {FAISS_QUERIES:,} queries: {scaled:.0f} s ({scaled / ours.seconds:.1f}x)")
+    print(f"{check_sample(faiss, x, y, folder / 'pairs.tsv')} of {2 * CHECKED_ROWS} sampled sentences agree with faiss")
 
     x, y = x[:COMPARED_ROWS], y[:COMPARED_ROWS]
     small, peer = Timed(lambda: xlfast.mine(x, y)), Timed(lambda: faiss_pairs(faiss, x, y))

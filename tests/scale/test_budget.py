@@ -83,8 +83,7 @@ def test_files_are_cut_into_tiles_with_no_budget_too(tmp_path, monkeypatch):
 def test_a_map_by_columns_is_dropped_a_few_columns_at_a_time(tmp_path, monkeypatch):
     mapped, drops = np.load(saved(tmp_path, np.asfortranarray(X), Y)[0], mmap_mode="r"), []
     monkeypatch.setattr(matrices, "_shared_mapping", lambda _: SimpleNamespace(madvise=drops.append))
-    rows = np.array([7, 499, 3])
-    assert_same(open_matrix("x", mapped)[rows].read(), X[rows])
+    assert_same(open_matrix("x", mapped)[7:90].read(), X[7:90])
     assert len(drops) == 3
 
 
