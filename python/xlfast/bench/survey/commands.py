@@ -160,6 +160,7 @@ COMMANDS = [
     _drop_in(
         "MUSE",
         "unsupervised",
-        f"unsupervised {_MUSE_TRAINING} --n_epochs 1 --epoch_size 320 --dis_most_frequent 0 --max_vocab 5000",
+        f"unsupervised {_MUSE_TRAINING} --n_epochs 1 --epoch_size 320 --dis_most_frequent 0 --max_vocab 5000 "
+        "--dico_eval {toy.pairs}",
     ),
 ]
