@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds, tests and times the CUDA back end, in the current Python environment, within 10 minutes.
+# Builds, tests and times the CUDA back end, and AMX if the CPU has it, in the current Python environment.
 #
 # usage: bench/gpu.sh [PIP OPTIONS]
 #   XLFAST_DATA  a folder with europarl/{fr,en}.vec and dictionaries/fr-en.{train,test}.txt, for the real vectors
@@ -34,26 +34,32 @@ step tests 120 python -m pytest -q tests/cuda tests/search -k "cuda and not test
 if command -v compute-sanitizer >/dev/null; then
   for tool in memcheck racecheck synccheck; do
     step "$tool" 45 compute-sanitizer --tool "$tool" --error-exitcode 1 \
-      python -m pytest -q tests/cuda/test_search.py tests/cuda/test_learning.py -k "same_bits or redone or products"
+      python -m pytest -q tests/cuda/test_search.py tests/cuda/test_learning.py -k "same_bits or redone or products or sorted"
   done
 fi
 
-bench=(python -c 'from xlfast.cli.bench import main; main()' --device cuda --peer-seconds 1)
+bench=(python -c 'from xlfast.cli.bench import main; main()')
+on_gpu=(--device cuda --peer-seconds 1)
 peer=(${VECMAP:+--vecmap "$VECMAP"})
-step csls 60 "${bench[@]}" csls --vocab 200000
-step csls-top-10 60 "${bench[@]}" csls --vocab 200000 -k 10
+real=()
+step csls 90 "${bench[@]}" csls --vocab 200000 -k 1 -k 10 "${on_gpu[@]}"
 if [[ -n ${XLFAST_DATA:-} ]]; then
   real=(--source "$XLFAST_DATA/europarl/fr.vec" --target "$XLFAST_DATA/europarl/en.vec"
     --dictionary "$XLFAST_DATA/dictionaries/fr-en.train.txt" --test-dictionary "$XLFAST_DATA/dictionaries/fr-en.test.txt")
-  step csls-real 30 "${bench[@]}" csls --source "$XLFAST_DATA/europarl/fr.vec"
-  step iteration 90 "${bench[@]}" induce "${real[@]}" "${peer[@]}"
-else
-  step iteration 90 "${bench[@]}" induce "${peer[@]}"
+  step csls-real 30 "${bench[@]}" csls --source "$XLFAST_DATA/europarl/fr.vec" "${on_gpu[@]}"
 fi
-step csls-768 60 "${bench[@]}" csls --vocab 200000 --dim 768
-step csls-1024 60 "${bench[@]}" csls --vocab 200000 --dim 1024
-step csls-million 120 "${bench[@]}" csls --vocab 1000000
+step iteration 90 "${bench[@]}" induce "${real[@]}" "${peer[@]}" "${on_gpu[@]}"
+step csls-768 60 "${bench[@]}" csls --vocab 200000 --dim 768 "${on_gpu[@]}"
+step csls-1024 60 "${bench[@]}" csls --vocab 200000 --dim 1024 "${on_gpu[@]}"
+step csls-million 120 "${bench[@]}" csls --vocab 1000000 "${on_gpu[@]}"
 if [[ -n ${XLFAST_DATA:-} ]]; then
-  step map 240 "${bench[@]}" map --unsupervised --repeats 1 "${real[@]}" "${peer[@]}"
+  step map 240 "${bench[@]}" map --unsupervised --repeats 1 "${real[@]}" "${peer[@]}" "${on_gpu[@]}"
+fi
+if python -c 'from xlfast.backends import kernel_names; exit("amx" not in kernel_names())'; then
+  step amx-tests 120 python -m pytest -q tests/search -k amx
+  on_cpu=(csls --vocab 200000 --peer-seconds 1 --repeats 1)
+  step amx 60 "${bench[@]}" "${on_cpu[@]}" --kernel amx
+  step vnni 60 "${bench[@]}" "${on_cpu[@]}" --kernel avx512-vnni
+  step amx-one-thread 120 "${bench[@]}" "${on_cpu[@]}" --kernel amx --threads 1
 fi
 exit $failed
