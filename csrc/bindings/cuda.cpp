@@ -6,6 +6,7 @@
 #include "bindings/workers.h"
 #include "cuda/csls.h"
 #include "cuda/dense.h"
+#include "cuda/rows.h"
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -29,7 +30,8 @@ struct Result {
   ListMemory new_lists(Device& device) const { return {device, rows, k}; }
 
   void write(Device& device, const ListMemory& memory, const float* means = nullptr) const {
-    write_lists(device, memory.lists(), means, arrays.first.data<float>(), arrays.second.data<int64_t>());
+    write_lists(device, memory.lists(), arrays.first.data<float>(), arrays.second.data<int64_t>());
+    if (means) finish_csls(device, {arrays.first.data<float>(), rows, k}, means);
   }
 
   const int64_t rows;
@@ -159,6 +161,35 @@ class Engine {
     return found ? result : std::nullopt;
   }
 
+  void sort_rows(const Array& x) {
+    const Vectors rows = matrix(x);
+    run_on(device_, [&] { cuda::sort_rows(device_, {x.data<float>(), rows.count, rows.dim}); });
+  }
+
+  void normalise(const Array& x, bool by_rows, bool centre) {
+    const Matrix rows = any_matrix(x);
+    run_on(device_, [&] { cuda::normalise(device_, rows, by_rows, centre); });
+  }
+
+  Array row_means(const Array& scores, float factor) {
+    const Matrix rows = any_matrix(scores);
+    const Array result = floats({rows.rows});
+    run_on(device_, [&] { cuda::row_means(device_, rows, factor, result.data<float>()); });
+    return result;
+  }
+
+  void finish_csls(const Array& scores, const Array& means) {
+    const Matrix rows = any_matrix(scores);
+    const float* of_rows = per_row(means, rows.rows);
+    run_on(device_, [&] { cuda::finish_csls(device_, rows, of_rows); });
+  }
+
+  bool all_within(const Array& values, float limit) {
+    bool within;
+    run_on(device_, [&] { within = cuda::all_within(device_, here(values).data<float>(), values.size(), limit); });
+    return within;
+  }
+
   int64_t fingerprint(const Array& values) {
     int64_t hash;
     run_on(device_, [&] { hash = cuda::fingerprint(device_, here(values).data<int64_t>(), values.size()); });
@@ -179,6 +210,11 @@ class Engine {
 
   Vectors matrix(const Array& array) const {
     return checked_matrix(here(array).data<float>(), array.shape().data(), array.shape().size());
+  }
+
+  Matrix any_matrix(const Array& array) const {
+    require(array.shape().size() == 2, "expected a matrix");
+    return {here(array).data<float>(), array.shape()[0], array.shape()[1]};
   }
 
   const float* per_row(const PerRow& values, int64_t rows) const {
@@ -259,6 +295,11 @@ PYBIND11_MODULE(_cuda, module) {
       .def("multiply", &Engine::multiply, "x"_a, "w"_a)
       .def("pair_product", &Engine::pair_product, "x"_a, "z"_a, "pairs"_a)
       .def("polar", &Engine::polar, "m"_a)
+      .def("sort_rows", &Engine::sort_rows, "x"_a)
+      .def("normalise", &Engine::normalise, "x"_a, "by_rows"_a, "centre"_a)
+      .def("row_means", &Engine::row_means, "scores"_a, "factor"_a)
+      .def("finish_csls", &Engine::finish_csls, "scores"_a, "means"_a)
+      .def("all_within", &Engine::all_within, "values"_a, "limit"_a)
       .def("fingerprint", &Engine::fingerprint, "values"_a)
       .def("take_peak_bytes", &Engine::take_peak_bytes)
       .def_property_readonly("kernel", &Engine::kernel)

@@ -35,6 +35,21 @@ constexpr Key scored(const Block& own, int32_t id, const Block& other, int32_t o
   return make_key(dot * (own.scale_of(id) * other.scale_of(other_id)) + other.bias_of(other_id), other_id);
 }
 
+// Whether a screen stretches each vector of x to unit length, which it can if that changes no ranking. A side with
+// scales has unit length already.
+constexpr bool stretches_rows(const Block& x, const Block& y) { return !x.scale && !y.seeks() && !y.bias; }
+
+// The factors that do so, by position in the block.
+Memory<float> unit_gains(Device& device, const Block& block);
+
+// The parts of a block whose vectors have about one length, the longest first.
+struct Bands {
+  std::vector<Block> blocks;
+  Memory<int32_t> ids;
+};
+
+Bands split_by_length(Device& device, const Block& block);
+
 // The vectors of each side whose lists a screen could not prove.
 struct Unproven {
   Memory<int32_t> ids[2];

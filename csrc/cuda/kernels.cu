@@ -1,10 +1,12 @@
 // All device code as one unit, because the compiler reads the CUDA headers again for each file and architecture.
+#include "cuda/bands.cu"
 #include "cuda/brute_force.cu"
 #include "cuda/convert.cu"
 #include "cuda/csls.cu"
 #include "cuda/dense.cu"
 #include "cuda/induce.cu"
 #include "cuda/quantise.cu"
+#include "cuda/rows.cu"
 #include "cuda/screen.cu"
 #include "cuda/search.cu"
 #include "cuda/sweep_mma.cu"

@@ -13,6 +13,7 @@ namespace xlfast::cuda {
 
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xffffffff;
+inline constexpr int kUsualSharedBytes = 48 << 10;  // every GPU gives a block this much without being asked
 
 struct Grid {
   int64_t blocks;
@@ -24,7 +25,7 @@ template <class... Parameters, class... Arguments>
 void launch(Device& device, void (*kernel)(Parameters...), Grid grid, const Arguments&... arguments) {
   if (grid.blocks == 0) return;
   if (grid.blocks > INT32_MAX) throw Error("the arrays are too large for one GPU");
-  if (grid.shared_bytes > 48 << 10) {
+  if (grid.shared_bytes > kUsualSharedBytes) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes));
   }
   cudaLaunchConfig_t config = {};

@@ -1,7 +1,7 @@
 // A block as the int8 sweep sees it. Its vectors stand in a scattered order, and arrays are indexed by position.
 //
 // All of a side's codes share one scale, so the sweep needs integers alone. With D the product of two vectors' codes,
-//     score(i, j) <= unit * (D + offset[j]) + lift[i],
+//     score(i, j) <= (unit * (D + offset[j]) + lift[i]) / gain[i],
 // and i gathers each candidate j whose `upper` = D + offset[j] reaches bar[i].
 #pragma once
 
@@ -39,6 +39,7 @@ static_assert(kMostScratch / sizeof(Key) < INT32_MAX, "a room's start must fit")
 struct Packed {
   Block block;  // with the ids by position
   int slices;
+  const float* gains;  // what the vectors were stretched by; null if they were not
   uint8_t* codes;
   Mark* marks;
   double* lifts;
@@ -47,6 +48,8 @@ struct Packed {
   Key* entries;
   int32_t* maxima;
 
+  constexpr float gain(int32_t p) const { return gains ? gains[p] : 1.0f; }
+  constexpr float scale(int32_t p) const { return gains ? gains[p] : block.scale_of(block.id(p)); }
   constexpr int32_t padded() const { return round_up(block.count, kPanel); }
   constexpr uint8_t* brick(int tile, int slice) const { return codes + (int64_t{tile} * slices + slice) * kBrickBytes; }
 };

@@ -53,10 +53,10 @@ __device__ void rotate(float* values, int size, int seed) {
 // One vector less its side's centre, padded with zeros to whole slices.
 class Centred {
  public:
-  __device__ Centred(const Packed& side, int32_t id, const float* centre)
-      : row_(side.block.row(id)),
+  __device__ Centred(const Packed& side, int32_t p, const float* centre)
+      : row_(side.block.row(side.block.id(p))),
         centre_(centre),
-        scale_(side.block.scale_of(id)),
+        scale_(side.scale(p)),
         dim_(side.block.dim),
         depth_(side.slices * kSlice) {}
 
@@ -99,11 +99,11 @@ Grid warp_grid(const Packed& side, int64_t warps) {
           static_cast<int>(kQuantiseWarps * segment * sizeof(float))};
 }
 
-void find_centre(Device& device, const Block& block, float* centre) {
-  const int sampled = std::min(block.count, kCentreSample);
-  for_each_warp(device, block.dim, [=] __device__(int64_t at) {
+void find_centre(Device& device, const Packed& side, float* centre) {
+  const int sampled = std::min(side.block.count, kCentreSample);
+  for_each_warp(device, side.block.dim, [=] __device__(int64_t at) {
     float total = 0;
-    for (int p = lane(); p < sampled; p += kWarp) total += block.row(block.id(p))[at] * block.scale_of(block.id(p));
+    for (int p = lane(); p < sampled; p += kWarp) total += side.block.row(side.block.id(p))[at] * side.scale(p);
     total = lane_sum(total);
     if (lane() == 0) centre[at] = total / sampled;
   });
@@ -112,7 +112,7 @@ void find_centre(Device& device, const Block& block, float* centre) {
 __global__ void survey_kernel(Packed side, const float* centre, Survey* survey) {
   float longest = 0;
   for (int32_t p = thread_in_grid() / kWarp; p < side.block.count; p += gridDim.x * kQuantiseWarps) {
-    const Centred vector(side, side.block.id(p), centre);
+    const Centred vector(side, p, centre);
     const float norm = sqrtf(vector.sum([](float value, int) { return value * value; }));
     longest = fmaxf(longest, norm);
     if (p >= kPeakSample || !(norm > 1e-15f && norm < 1e15f)) continue;
@@ -180,7 +180,7 @@ __global__ void quantise_kernel(Packed side, int which, const float* centres, Fr
   }
 
   const int32_t id = side.block.id(p);
-  const Centred vector(side, id, centres + which * dim);
+  const Centred vector(side, p, centres + which * dim);
   const float* other_centre = centres + (1 - which) * dim;
   const float shift = vector.sum([=](float value, int at) { return value * other_centre[at]; });
   const float inverse_scale = frame->inverse_scale[which];
@@ -220,7 +220,7 @@ void quantise(Device& device, const Packed& x, const Packed& y, Frame* frame) {
   for (int which = 0; which < 2; ++which) {
     const Packed& side = *sides[which];
     float* centre = centres.data() + which * dim;
-    find_centre(device, side.block, centre);
+    find_centre(device, side, centre);
     const int resident_warps = 48 * device.multiprocessors;
     launch(device, survey_kernel, warp_grid(side, std::min(side.block.count, resident_warps)), side, centre,
            surveys.data() + which);

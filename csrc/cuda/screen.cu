@@ -41,7 +41,7 @@ void scatter_ids(Device& device, const Block& block, int32_t* ids) {
 // Owns the arrays of a Packed.
 class Lineup {
  public:
-  Lineup(Device& device, const Block& block) {
+  Lineup(Device& device, const Block& block, bool stretched) {
     const int64_t count = block.count, padded = round_up(count, kPanel), seekers = block.seeks() ? padded : 0;
     const int slices = divide_up(block.dim, kSlice);
     const auto add = [&]<class T>(T*& array, int64_t size) {
@@ -52,6 +52,8 @@ class Lineup {
     scatter_ids(device, block, ids);
     packed.block = block.only(ids, count);
     packed.slices = slices;
+    if (stretched) gains_ = unit_gains(device, packed.block);
+    packed.gains = gains_.data();
     add(packed.codes, padded * slices * kSlice);
     add(packed.marks, padded);
     add(packed.lifts, count);
@@ -66,6 +68,7 @@ class Lineup {
 
  private:
   std::vector<Memory<uint8_t>> memory_;
+  Memory<float> gains_;
 };
 
 struct Counters {
@@ -73,9 +76,10 @@ struct Counters {
 };
 
 // A candidate that misses this bar scores less than the last of the list.
-__device__ int32_t proven_bar(std::span<const Key> list, double lift, double unit) {
+__device__ int32_t proven_bar(const Packed& side, int32_t p, std::span<const Key> list, double unit) {
   if (list.back() == kNoKey) return kOpenBar;
-  return fmin(fmax(floor((score_of(list.back()) - lift) / unit) - 1, 1.0 * kOpenBar), kClosedBar - 1.0);
+  const double last = double{score_of(list.back())} * side.gain(p);
+  return fmin(fmax(floor((last - side.lifts[p]) / unit) - 1, 1.0 * kOpenBar), kClosedBar - 1.0);
 }
 
 // A vector whose bar is closed gathers nothing, and is redone by brute force.
@@ -85,7 +89,7 @@ void open_rooms(Device& device, const Packed& side, const Frame* frame, int32_t*
     const int k = list.size();
     if (k == 0 || k > kLongestScreened || !frame->usable) return;
     side.rooms[p] = {atomicAdd(entries_taken, room_for(k, side.block.dim)), capacity_for(k, side.block.dim), 0};
-    side.marks[p].bar = proven_bar(list, side.lifts[p], frame->unit);
+    side.marks[p].bar = proven_bar(side, p, list, frame->unit);
   });
 }
 
@@ -103,7 +107,8 @@ void guess_from_sample(Device& device, const Packed& side, float seen, int32_t c
     const Room room = side.rooms[p];
     Key* entries = side.entries + room.start;
     for (int at = lane(); at < kClasses; at += kWarp) entries[at] = least_entry(side.maxima[p * kClasses + at]) + at;
-    const int count = keep_if(entries, kClasses, [](Key entry) { return entry >= least_entry(kOpenBar); });
+    // This leaves out the classes that met nothing, or only padding.
+    const int count = keep_if(entries, kClasses, [](Key entry) { return entry >= least_entry(1 - kMostOffset); });
     const int k = side.block.lists[side.block.id(p)].size();
     const int32_t bar = std::max(known_bar, guess_bar(entries, count, k, seen, side.spreads[p]));
     // If every class has a hit, the room would overflow many times, and filling it would slow the sweep.
@@ -179,9 +184,9 @@ XLFAST_INLINE bool complete_list(const Packed& own, int32_t p, const Block& othe
   for (int round = 0; round < 2 && least < end; ++round) {
     rescore(own, id, room, other, least, end);
     end = least;
-    least = least_entry(proven_bar(list, own.lifts[p], unit));
+    least = least_entry(proven_bar(own, p, list, unit));
   }
-  return proven_bar(list, own.lifts[p], unit) >= bar;
+  return proven_bar(own, p, list, unit) >= bar;
 }
 
 void complete_lists(Device& device, const Packed& own, const Block& other, const Frame* frame, int32_t* unproven,
@@ -200,7 +205,7 @@ float share_seen(int32_t count, int grain, int parts) {
 }  // namespace
 
 int64_t screen_bytes(int64_t count, int dim, const Lists& lists) {
-  constexpr int kBookkeeping = 48;
+  constexpr int kBookkeeping = 56;
   const int64_t each = round_up(dim, kSlice) + kBookkeeping + (lists.total > 0 ? kClasses * sizeof(int32_t) : 0);
   return round_up(count, kPanel) * each + entries_for(count, dim, lists) * sizeof(Key);
 }
@@ -208,7 +213,7 @@ int64_t screen_bytes(int64_t count, int dim, const Lists& lists) {
 Unproven screen(Call& call, const Block& x, const Block& y) {
   Device& device = call.device;
   const auto sweep = call.use_wgmma ? sweep_with_wgmma : sweep_with_mma;
-  const Lineup rows(device, x), columns(device, y);
+  const Lineup rows(device, x, stretches_rows(x, y)), columns(device, y, false);
   const Packed sides[2] = {rows.packed, columns.packed};
   const Memory<Frame> frame(device, 1);
   const auto counters = Memory<Counters>::zeros(device, 1);

@@ -88,6 +88,29 @@ bool should_screen(const Call& call, const Block& x, const Block& y) {
   return x.dim >= kLeastDim && std::min(x.count, y.count) >= kLeastRows && multiplies >= kLeastMultiplies;
 }
 
+void search_directly(Call& call, const Block& x, const Block& y) {
+  brute_force(call, x, y);
+  brute_force(call, y, x);
+}
+
+// Each vector meets the longest candidates first, which leaves it a high bar for the rest.
+void search_by_bands(Call& call, const Block& x, const Block& y) {
+  const Bands row_bands = stretches_rows(x, y) ? Bands{{x}, {}} : split_by_length(call.device, x);
+  const Bands column_bands = split_by_length(call.device, y);
+  for (const Block& rows : row_bands.blocks) {
+    for (const Block& columns : column_bands.blocks) {
+      if (!should_screen(call, rows, columns)) {
+        search_directly(call, rows, columns);
+        continue;
+      }
+      const Unproven unproven = screen(call, rows, columns);
+      call.redone += unproven.counts[0] + unproven.counts[1];
+      brute_force(call, rows.only(unproven.ids[0].data(), unproven.counts[0]), columns);
+      brute_force(call, columns.only(unproven.ids[1].data(), unproven.counts[1]), rows);
+    }
+  }
+}
+
 struct ListTotals {
   int64_t total;
   int32_t longest;
@@ -149,15 +172,7 @@ void search(Call& call, const Side& x, const Side& y) {
     return;
   }
   for_block_pairs(call, x, y, [&](const Block& rows, const Block& columns) {
-    if (should_screen(call, rows, columns)) {
-      const Unproven unproven = screen(call, rows, columns);
-      call.redone += unproven.counts[0] + unproven.counts[1];
-      brute_force(call, rows.only(unproven.ids[0].data(), unproven.counts[0]), columns);
-      brute_force(call, columns.only(unproven.ids[1].data(), unproven.counts[1]), rows);
-    } else {
-      brute_force(call, rows, columns);
-      brute_force(call, columns, rows);
-    }
+    should_screen(call, rows, columns) ? search_by_bands(call, rows, columns) : search_directly(call, rows, columns);
   });
 }
 
@@ -185,10 +200,10 @@ Lengths measure_rows(Call& call, const Table& table, float least_safe, float mos
   return {std::bit_cast<float>(found.largest_square_bits), !found.unsafe, found.zero != 0};
 }
 
-void write_lists(Device& device, const Lists& lists, const float* means, float* scores, int64_t* indices) {
+void write_lists(Device& device, const Lists& lists, float* scores, int64_t* indices) {
   for_each(device, lists.total, [=] __device__(int64_t at) {
     const Key key = lists.keys[at];
-    scores[at] = means ? 2 * score_of(key) - means[at / lists.longest] : score_of(key);
+    scores[at] = score_of(key);
     indices[at] = index_of(key);
   });
 }

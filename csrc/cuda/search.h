@@ -72,8 +72,8 @@ struct Lengths {
 // Writes each row's inverse norm, or 1 for a zero row.
 Lengths measure_rows(Call& call, const Table& table, float least_safe, float most_safe, float* inverse_norms);
 
-// Writes lists of one length as two arrays. With `means`, a score s of vector i becomes 2 s - means[i].
-void write_lists(Device& device, const Lists& lists, const float* means, float* scores, int64_t* indices);
+// Writes lists of one length as two arrays.
+void write_lists(Device& device, const Lists& lists, float* scores, int64_t* indices);
 
 // Whether this build has the wgmma sweep for the device.
 bool has_wgmma(const Device& device);

@@ -48,22 +48,24 @@ XLFAST_INLINE int keep_if(Key* keys, int count, Passes passes) {
   return kept;
 }
 
-// A bitonic sort, greatest first. All its comparisons point one way, so absent keys act as the lowest.
-__device__ inline void sort_in_place(Key* keys, int count) {
+// A bitonic sort, by one warp or by a whole block of kThreads. All its comparisons point one way, so absent values act
+// as the last.
+template <int kThreads, class T, class Precedes>
+__device__ inline void sort_in_place(T* values, int count, Precedes precedes) {
   for (int64_t run = 1; run < count; run *= 2) {
     for (int64_t distance = run; distance > 0; distance /= 2) {
-      for (int64_t pair = lane();; pair += kWarp) {
+      for (int64_t pair = threadIdx.x % kThreads;; pair += kThreads) {
         const int64_t first = pair + (pair & -distance);
         if (first >= count) break;
         const int64_t second = first ^ (distance == run ? 2 * run - 1 : distance);
         if (second >= count) continue;
-        const Key a = keys[first], b = keys[second];
-        if (a < b) {
-          keys[first] = b;
-          keys[second] = a;
+        const T a = values[first], b = values[second];
+        if (precedes(b, a)) {
+          values[first] = b;
+          values[second] = a;
         }
       }
-      __syncwarp();
+      kThreads == kWarp ? __syncwarp() : __syncthreads();
     }
   }
 }
@@ -77,7 +79,7 @@ __device__ inline void keep_best(Key* keys, int count, std::span<Key> best) {
     count = keep_if(keys, count, [=](Key key) { return key >= least; });
   }
   if (count > kMostToRank) {
-    sort_in_place(keys, count);
+    sort_in_place<kWarp>(keys, count, [](Key a, Key b) { return a > b; });
     for (int at = lane(); at < std::min(count, wanted); at += kWarp) best[at] = keys[at];
   } else {
     for (int at = lane(); at < count; at += kWarp) {

@@ -39,7 +39,8 @@ def using(*, threads: int | None = None, kernel: str | None = None, gpu_memory: 
     """Set the thread count, the CPU micro-kernel and the GPU's memory for calls inside the block, in this thread.
 
     `gpu_memory` is the bytes that a search may take for its tables and scratch; by default, what is free. No setting
-    changes the result of a search. `None` keeps the current one.
+    changes the result of a search, though too little memory sends dense steps to the host, which rounds differently.
+    `None` keeps the current one.
     """
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads must be between 1 and {MAX_THREADS}, not {threads}")

@@ -25,6 +25,8 @@ def _answers(engine: Any) -> Iterator[NDArray[Any]]:
     for size in _SIZES:
         forward, backward, *means = engine.csls(*_tables(*size), 2, 4, None, None)
         yield from map(np.asarray, (*forward, *backward, *means))
+    x, y = (side * 9 ** np.linspace(0, 1, len(side), dtype=np.float32)[:, None] for side in _tables(30, 90, 40))
+    yield from map(np.asarray, engine.topk(x, y, 2, 0)[0])
     yield np.asarray(engine.induce(*_tables(40, 50, 20), True, True, 4, keep=0.3)[0])
 
 
@@ -47,6 +49,16 @@ def _sums_match(engine: Any) -> bool:
     )
 
 
+def _rows_match(engine: Any) -> bool:
+    x, _ = _tables(6, 0, 700)
+    rows, expected = engine.upload(x), np.sort(x)
+    engine.sort_rows(rows)
+    engine.normalise(rows, by_rows=False, centre=True)
+    expected -= expected.mean(axis=0)
+    means = engine.row_means(rows, 1)
+    return np.allclose(rows, expected, atol=1e-6) and np.allclose(means, expected.mean(axis=1), atol=1e-6)
+
+
 def _refusal(what: str) -> DeviceError:
     return DeviceError(f"{what} gave wrong answers in a check against the CPU, so xlfast will not use it")
 
@@ -60,5 +72,5 @@ def check_kernel(name: str, reference_kernel: str) -> None:
 def check_gpu(index: int, reference_kernel: str) -> None:
     """Raise a `DeviceError` unless the kernels of GPU `index` are right."""
     screened, brute = (gpu.extension().Engine(index, screened=choice) for choice in (True, False))
-    if not (_searches_match(reference_kernel, screened, brute) and _sums_match(brute)):
+    if not (_searches_match(reference_kernel, screened, brute) and _sums_match(brute) and _rows_match(brute)):
         raise _refusal(f"the GPU cuda:{index}")

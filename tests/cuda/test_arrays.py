@@ -113,14 +113,41 @@ def test_float32_rows_are_not_copied():
     assert engine.take_peak_bytes() - held < 100_000
 
 
-def test_the_similarity_start_fetches_only_the_rows_that_it_uses(monkeypatch):
+@pytest.fixture
+def moved(monkeypatch):
+    """The shapes of the arrays that go to the host, and of those that come from it."""
     backends.engine("cuda")
-    array, fetched = gpu.extension().Array, []
-    fetch = array.__array__
-    monkeypatch.setattr(array, "__array__", lambda self, *_, **__: fetched.append(self.shape) or fetch(self))
+    array, engine, shapes_of = gpu.extension().Array, gpu.extension().Engine, {"fetched": [], "sent": []}
+    fetch, send = array.__array__, engine.upload
+    monkeypatch.setattr(
+        array, "__array__", lambda self, *_, **__: shapes_of["fetched"].append(self.shape) or fetch(self)
+    )
+    monkeypatch.setattr(engine, "upload", lambda self, rows: shapes_of["sent"].append(rows.shape) or send(self, rows))
+    return shapes_of
+
+
+def test_the_similarity_start_moves_only_the_rows_that_it_uses(moved):
     found = xlfast.similarity_init(on_gpu(X), on_gpu(Y), words=20, device="cuda")
-    assert fetched == [(20, 12), (20, 12)]
+    assert moved == {"fetched": [(20, 12)] * 2, "sent": [(20, 12), (12, 20)] * 2}
     assert_array_equal(found.pairs.cpu(), xlfast.similarity_init(X, Y, words=20).pairs)
+
+
+def test_means_and_biases_stay_on_the_gpu(moved):
+    x, y = on_gpu(X), on_gpu(Y)
+    neighbourhood_means(x, y, device="cuda")
+    csls_queries(x, y, [3, 1], device="cuda")
+    xlfast.topk(x, y, bias=on_gpu(Y, lambda t: t.double()[:, 0]), device="cuda")
+    assert moved == {"fetched": [], "sent": []}
+    assert neighbourhood_means(X[:0], y, device="cuda").cpu().shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("value", "rows", "message"),
+    [(np.nan, 40, "NaN or infinity in row 7"), (-1e300, 40, "beyond .* in row 7"), (0, 39, r"shape \(40,\)")],
+)
+def test_a_bad_bias_is_refused(value, rows, message):
+    with pytest.raises(xlfast.InputError, match=f"^bias .*{message}"):
+        xlfast.topk(X, Y, bias=on_gpu(np.where(np.arange(rows) == 7, value, 0.0)), device="cuda")
 
 
 def test_memory_is_handed_back_in_both_directions():

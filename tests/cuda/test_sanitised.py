@@ -7,7 +7,9 @@ import pytest
 
 import gpus
 
-CASES = "(same_bits and not turing) or redone or long_lists or larger_than or products or singular"
+CASES = (
+    "(same_bits and not turing) or redone or long_lists or larger_than or products or singular or sorted or profiles"
+)
 
 
 def test_the_kernels_under_address_sanitizer(emulator_folder):

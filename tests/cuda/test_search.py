@@ -8,7 +8,10 @@ import gpus
 import shapes
 import xlfast
 from xlfast import backends, gpu
+from xlfast.normalisation import STEPS
 from xlfast.search import csls_queries, csls_with_means
+from xlfast.search.operands import placed
+from xlfast.search.profiles import similarity_profiles
 
 pytestmark = pytest.mark.usefixtures("cuda")
 
@@ -50,6 +53,38 @@ def test_columns_raise_their_bars_between_phases():
     assert engine.redone < 10
 
 
+@pytest.mark.parametrize("search", ["one way", "both ways", "with a bias"])
+def test_rows_of_any_lengths_are_seldom_redone(search):
+    random = np.random.default_rng(0)
+    x, y = (side * np.float32(200 ** random.random((len(side), 1))) for side in shapes.pair(60, 900, 40))
+    y[5] *= 1000
+    y[6] = 0
+    bias = np.where(np.arange(900) % 3, 0, -1e30).astype(np.float32) if search == "with a bias" else None
+    if search == "both ways":
+        x, y = y[7::2].copy(), y[8::2].copy()
+    engine, lengths = gpus.engine("mma", screened=True), (3, 2 * (search == "both ways"))
+    found = engine.topk(x, y, *lengths, y_bias=placed(engine, bias))
+    assert_same(found, backends.cpu_engine().topk(x, y, *lengths, y_bias=bias))
+    assert engine.redone < 5
+
+
+@pytest.mark.parametrize("width", [1, 2, 700, 12_300])
+def test_rows_are_sorted_in_shared_memory_and_beyond_it(width):
+    engine, values = gpus.engine("mma"), np.random.default_rng(0).standard_normal((3, width), np.float32).round(2)
+    rows = engine.upload(values)
+    engine.sort_rows(rows)
+    assert_array_equal(rows, np.sort(values))
+
+
+@pytest.mark.parametrize("steps", [*([step] for step in STEPS), ["unit", "center", "unit"]])
+def test_profiles_are_those_of_the_cpu(steps):
+    x = shapes.pair(70, 1, 12, shapes.zero_rows)[0]
+    for rows in (x, 0 * x[:3]):
+        found, expected = (similarity_profiles(backends.engine(device), rows, steps) for device in ("cuda", "cpu"))
+        assert gpu.index_of(found) == 0
+        assert_allclose(found, expected, rtol=0, atol=2e-6)
+
+
 @pytest.mark.parametrize("copies", [300, 1500], ids=["room-overflows", "sample-foresees-it"])
 def test_too_many_candidates_are_redone(copies):
     x, y = shapes.pair(20, 1500, 30, shapes.isotropic)
@@ -84,6 +119,7 @@ def test_tables_larger_than_the_memory_give_the_same_answer(monkeypatch, screene
     for call, result in zip(calls, expected, strict=True):
         assert_same(call(), result)
     assert_allclose(xlfast.logsumexp(x, y, scale=20), sums, atol=1e-5)
+    assert isinstance(similarity_profiles(engine, x, ["unit"]), np.ndarray)
 
 
 def test_the_memory_setting_bounds_what_a_search_takes():

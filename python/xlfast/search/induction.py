@@ -6,19 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from xlfast import backends, dense, normalisation
+from xlfast import backends
 from xlfast._kernels import MAX_DIM
 from xlfast.errors import InputError
-from xlfast.search.operands import (
-    Float32,
-    as_given,
-    count,
-    first_rows,
-    require_rows,
-    require_same_width,
-    returned,
-    rows_for,
-)
+from xlfast.search.operands import as_given, count, first_rows, require_rows, require_same_width, returned
+from xlfast.search.profiles import similarity_profiles
 
 _DIRECTIONS = {"forward": (True, False), "backward": (False, True), "union": (True, True)}
 _SEED_RANGE = 2**64
@@ -70,23 +62,6 @@ def induce(
     return returned(engine, Induction(*found), x, y)
 
 
-def _sorted_similarities(rows: Float32) -> Float32:
-    """Return the square root of the Gram matrix, U S Ut for rows = U S Vt, with each row sorted."""
-    wide = rows.astype(np.float64)
-    with dense.serial_blas():
-        squares, axes = np.linalg.eigh(dense.cross_product(wide, wide))
-    present = squares > squares[-1] * 1e-14
-    half = dense.matmul(wide, axes[:, present] / squares[present] ** 0.25).astype(np.float32)
-    profiles = np.empty((len(rows), len(rows)), np.float32)
-
-    def fill(block: slice) -> None:
-        np.matmul(half[block], half.T, out=profiles[block])
-        profiles[block].sort(axis=1)
-
-    dense.for_blocks(fill, len(rows), block_rows=250)
-    return profiles
-
-
 def similarity_init(
     x: ArrayLike,
     y: ArrayLike,
@@ -110,11 +85,10 @@ def similarity_init(
     size = min(len(source), len(target))
     if size > MAX_DIM:
         raise InputError(f"the similarity start takes at most {MAX_DIM:,} words, not {size:,}; 4,000 is usual")
-    cpu = backends.cpu_engine()  # The descriptions are made on the host, so that every device pairs the same ones.
+    cpu = backends.cpu_engine()
     left, right = as_given(cpu, "x", source[: size or 1]), as_given(cpu, "y", target[: size or 1])
     require_rows(x=left, y=right)
     neighbourhood = count("neighbourhood", neighbourhood, least=0, most=size)
-    profiles = [normalisation.normalise(_sorted_similarities(side.rows), normalise) for side in (left, right)]
-    left_rows, right_rows = (rows_for(engine, "profiles", rows) for rows in profiles)
+    left_rows, right_rows = (similarity_profiles(engine, side.rows, normalise) for side in (left, right))
     found: Any = engine.induce(left_rows, right_rows, *directions, neighbourhood, profiles=True)
     return returned(engine, Induction(*found), x, y)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from xlfast import backends
+from xlfast._kernels import Engine as CpuEngine
 from xlfast.backends import Engine
 from xlfast.errors import InputError
 from xlfast.search.operands import (
@@ -51,6 +52,14 @@ def mean_scores(found: Neighbours) -> Float32:
     return means
 
 
+def _means(engine: Engine, x: Operand, y: Operand, k: int, factor: float = 1) -> Any:
+    """Return `factor` times the mean of the `k` best scores of each row of `x`, on the device of `engine`."""
+    found: Any = _search(engine, x, y, k)[0]
+    if isinstance(engine, CpuEngine):
+        return mean_scores(found) * np.float32(factor)
+    return engine.row_means(placed(engine, found.scores), factor)
+
+
 def topk(x: ArrayLike, y: ArrayLike, k: int = 10, *, bias: ArrayLike | None = None, device: str = "auto") -> Neighbours:
     """Find the exact `k` best rows of `y` (m, d) for each row of `x` (n, d), by the score x_i . y_j + bias_j.
 
@@ -58,7 +67,8 @@ def topk(x: ArrayLike, y: ArrayLike, k: int = 10, *, bias: ArrayLike | None = No
     """
     engine = backends.engine(device, x, y)
     k, queries, candidates = count("k", k), as_given(engine, "x", x), as_given(engine, "y", y)
-    found, _ = _search(engine, queries, candidates, k, bias=None if bias is None else bias_for(candidates, bias))
+    offsets = None if bias is None else bias_for(engine, candidates, bias)
+    found, _ = _search(engine, queries, candidates, k, bias=offsets)
     return returned(engine, found, x, y)
 
 
@@ -74,7 +84,8 @@ def neighbourhood_means(x: ArrayLike, y: ArrayLike, k: int = 10, *, device: str 
     engine = backends.engine(device, x, y)
     k, queries, candidates = count("k", k), as_given(engine, "x", x), as_given(engine, "y", y)
     require_rows(y=candidates)
-    return returned(engine, mean_scores(_search(engine, queries, candidates, k)[0]), x, y)
+    means: Float32 = returned(engine, _means(engine, queries, candidates, k), x, y)
+    return means
 
 
 def csls(
@@ -121,7 +132,11 @@ def csls_queries(
     chosen = left.take(engine, rows.astype(np.int64))
     if not len(rows) or not len(right.rows):
         return returned(engine, _nothing(chosen, right, k), x, y)
-    own_means = mean_scores(_search(engine, chosen, right, neighbourhood)[0])
-    candidate_means = mean_scores(_search(engine, right, left, neighbourhood)[0])
-    corrected = _search(engine, chosen, right, k, bias=candidate_means * np.float32(-0.5))[0]
-    return returned(engine, Neighbours(2 * np.asarray(corrected.scores) - own_means[:, None], corrected.indices), x, y)
+    own_means = _means(engine, chosen, right, neighbourhood)
+    scores: Any
+    scores, indices = _search(engine, chosen, right, k, bias=_means(engine, right, left, neighbourhood, -0.5))[0]
+    if isinstance(engine, CpuEngine):
+        scores = 2 * scores - own_means[:, None]
+    else:
+        engine.finish_csls(scores, own_means)
+    return returned(engine, Neighbours(scores, indices), x, y)

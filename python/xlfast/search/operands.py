@@ -215,8 +215,12 @@ def require_rows(**operands: Operand) -> None:
             raise InputError(f"{name} has no rows")
 
 
-def bias_for(y: Operand, values: ArrayLike) -> Float32:
-    """Return `values` as one finite float32 for each row of `y`."""
+def bias_for(engine: Engine, y: Operand, values: ArrayLike) -> Any:
+    """Return `values` as one finite float32 for each row of `y`. Those on a GPU stay there."""
+    if not isinstance(engine, CpuEngine) and gpu.index_of(values) is not None:
+        given = gpu.borrow("bias", values)
+        if given.shape == (len(y.rows),) and engine.all_within(on_gpu := given.as_float32(), MAX_BIAS):
+            return on_gpu
     array = _numbers("bias", values)
     if array.shape != (len(y.rows),):
         raise InputError(f"bias must have shape ({len(y.rows)},), one value for each row of y, not {array.shape}")
