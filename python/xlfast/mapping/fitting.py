@@ -84,10 +84,13 @@ def _fit_pair(
     solution: Solution = find_method(options.method).module.fit(problem, options.method_settings)
     transforms = _transforms(source, target, solution, options)
     maps = solution.source_map, solution.target_map
+    given_pairs = len(match.pairs) if match else 0
     report = {
         "version": REPORT_VERSION,
         "xlfast": __version__,
-        **judge_maps(problem.x, problem.z, maps, given_pairs=len(match.pairs) if match else 0, device=options.device),
+        **judge_maps(
+            problem.x, problem.z, maps, given_pairs=given_pairs, device=options.device, frequent=solution.judge
+        ),
         **options.describe(),
         "spelling": problem.spelling,
         "source": _describe_table(source),

@@ -6,7 +6,7 @@ from typing import Any
 
 from xlfast.dense import Floats
 from xlfast.errors import XlfastWarning
-from xlfast.mapping.verdict import Maps, judge
+from xlfast.mapping.verdict import Judge, Maps, judge
 
 _ADVICE = (
     "Things to try: seed pairs (a dictionary; a few dozen can be enough), self-learning from identical words "
@@ -19,10 +19,16 @@ _ADVICE_WITH_DICTIONARY = (
 
 
 def judge_maps(
-    x: Floats, z: Floats, maps: Maps = (None, None), *, given_pairs: int, device: str = "auto"
+    x: Floats,
+    z: Floats,
+    maps: Maps = (None, None),
+    *,
+    given_pairs: int,
+    device: str = "auto",
+    frequent: Judge | None = None,
 ) -> dict[str, Any]:
     """Return the report's "verdict", "evidence" and "explanation" for both sides under `maps` (None: as is)."""
-    verdict = judge(x, z, maps, given_pairs=given_pairs, device=device)
+    verdict = judge(x, z, maps, given_pairs=given_pairs, device=device, frequent=frequent)
     explanation = verdict.explanation
     if not verdict.aligned:
         advice = _ADVICE_WITH_DICTIONARY if given_pairs else _ADVICE

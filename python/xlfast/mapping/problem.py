@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xlfast.dense import Floats, Indices
 from xlfast.mapping.checkpoints import Checkpoints
+
+if TYPE_CHECKING:
+    from xlfast.mapping.verdict import Judge
 
 # One step of training: "stage", "iteration" and "objective", and any other plain figures.
 Record = dict[str, Any]
@@ -50,3 +53,5 @@ class Solution:
     details: dict[str, Any] = field(default_factory=dict)
     """Plain values for the report."""
     history: list[Record] = field(default_factory=list)
+    judge: "Judge | None" = None
+    """Of the frequent words, if the method made one; the verdict reuses its work."""

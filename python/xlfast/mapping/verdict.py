@@ -126,20 +126,25 @@ def _mapped(rows: Floats, w: Floats | None) -> Floats:
     return rows if w is None else matmul(rows, w)
 
 
-def judge(x: Floats, z: Floats, maps: Maps, *, given_pairs: int, device: str = "auto") -> Verdict:
-    """Say whether `maps` align the tables `x` and `z`, whose rows come most frequent first."""
+def judge(
+    x: Floats, z: Floats, maps: Maps, *, given_pairs: int, device: str = "auto", frequent: Judge | None = None
+) -> Verdict:
+    """Say whether `maps` align the tables `x` and `z`, whose rows come most frequent first.
+
+    `frequent` is the judge of their first `WORDS` rows, if the method has made one.
+    """
     if min(len(x), len(z)) < _FEWEST_WORDS:
         explanation = f"it takes at least {_FEWEST_WORDS} words a side to tell an alignment from chance"
         return Verdict(given_pairs > 0, {"measure": "none", "note": explanation}, explanation)
     x, width = x[:WORDS], min(x.shape[1], z.shape[1])
     allowance = float(np.interp(width, *_LONG_RUN_ALLOWANCE)) if given_pairs < width else 0
 
-    def measure(targets: Floats) -> tuple[Agreement, float]:
-        judge = Judge(x, targets, device=device)
+    def measure(targets: Floats, judge: Judge | None = None) -> tuple[Agreement, float]:
+        judge = judge or Judge(x, targets, device=device)
         agreement = judge.agreement(_mapped(x, maps[0]), _mapped(targets, maps[1]))
         return agreement, judge.threshold(agreement, given_pairs=given_pairs, allowance=allowance)
 
-    agreement, threshold = measure(z[:WORDS])
+    agreement, threshold = measure(z[:WORDS], frequent)
     if agreement.value < threshold and given_pairs and len(z) > WORDS:
         # A dictionary also aligns files that are not in order of frequency, whose first words share no meanings.
         candidates = normalise(_mapped(z, maps[1]), ["unit"])

@@ -35,7 +35,8 @@ class Settings:
 def fit(problem: Problem, settings: Settings) -> Solution:
     given, held_out = _split_dictionary(problem)
     views = Views(problem)
-    best, took_off, details, history = _search(problem, settings, views, given)
+    judge = verdict.Judge(problem.x[: verdict.WORDS], problem.z[: verdict.WORDS], device=problem.device)
+    best, took_off, details, history = _search(problem, settings, views, judge, given)
     pairs = best.pairs
     if took_off:  # Refining a failure would only make it slower.
         pairs, later_history = _refine(problem, settings, views, best)
@@ -49,7 +50,7 @@ def fit(problem: Problem, settings: Settings) -> Solution:
         if len(alone) - len(with_learning) > 2 * len(alone ^ with_learning) ** 0.5:
             learned, details["start"] = given, "dictionary alone"
     learned = np.vstack([learned, held_out])
-    return Solution(*_final_maps(problem, learned), details | {"pairs": len(learned)}, history)
+    return Solution(*_final_maps(problem, learned), details | {"pairs": len(learned)}, history, judge)
 
 
 def _split_dictionary(problem: Problem) -> tuple[Indices, Indices]:
@@ -64,11 +65,9 @@ def _split_dictionary(problem: Problem) -> tuple[Indices, Indices]:
 
 
 def _search(
-    problem: Problem, settings: Settings, views: Views, given: Indices
+    problem: Problem, settings: Settings, views: Views, judge: verdict.Judge, given: Indices
 ) -> tuple[Grown, bool, dict[str, Any], list[dict[str, Any]]]:
     """Return the best start by the verdict's measure, whether it passes, and the report's details and history."""
-    frequent = problem.x[: verdict.WORDS], problem.z[: verdict.WORDS]
-    judge = verdict.Judge(*frequent, device=problem.device)
     tried: list[tuple[float, bool, Grown]] = []
     for grown in islice(grow_starts(problem, views, words=settings.words, given=given), settings.starts):
         pairs = np.vstack([grown.pairs, grown.anchors])
