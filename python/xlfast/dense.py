@@ -39,7 +39,11 @@ def serial_blas() -> Iterator[None]:
     global _limit_users
     with _limit_lock:
         if _limit_users == 0:
-            _limit.enter_context(_blas().limit(limits=1))
+            # `limit` would describe every library first, which costs more than a small product.
+            for library in _blas().lib_controllers:
+                if (threads := library.get_num_threads()) != 1:
+                    library.set_num_threads(1)
+                    _limit.callback(library.set_num_threads, threads)
         _limit_users += 1
     try:
         yield
