@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import BrokenExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -177,4 +178,10 @@ def test_a_ray_that_cannot_be_kept_to_this_machine_is_not_started(monkeypatch):
     monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("started"))
     monkeypatch.delattr("ray._private.node.Node.start_api_server")
     with pytest.raises(xlfast.InputError, match="cannot keep Ray"):
+        cluster._start("local")
+
+
+def test_a_start_that_times_out_is_one_of_our_errors(monkeypatch):
+    monkeypatch.setattr(ray, "init", Mock(side_effect=Exception("timed out")))
+    with pytest.raises(xlfast.InputError, match="cannot use the Ray cluster 'local': timed out"):
         cluster._start("local")

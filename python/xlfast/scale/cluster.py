@@ -79,7 +79,7 @@ def _start(address: str) -> None:
             stack.enter_context(_on_loopback())
         try:
             ray.init(**options)
-        except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+        except Exception as error:  # A start that times out raises no narrower type.
             raise InputError(f"cannot use the Ray cluster {address!r}: {error}") from None
 
 
