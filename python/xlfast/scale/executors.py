@@ -1,5 +1,6 @@
 """The workers of the Ray cluster that this process has joined, as an `Executor`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from functools import partial
@@ -37,7 +38,7 @@ def _unwrapped(error: BaseException) -> BaseException:
     return BrokenExecutor(f"Ray kept losing a task's worker ({type(error).__name__})")
 
 
-class Cluster(Executor):
+class Cluster(Executor, ABC):
     """Runs up to `workers` calls at once on `device`, each with `threads` CPUs and `memory` bytes set aside.
 
     A call whose worker dies is tried again. If that keeps happening, its future holds a `BrokenExecutor`.
@@ -56,8 +57,8 @@ class Cluster(Executor):
     ) -> Future[Result]:
         return self._begin(partial(work, *arguments, **keywords))
 
-    def _begin(self, work: Callable[[], Result]) -> Future[Result]:
-        raise NotImplementedError
+    @abstractmethod
+    def _begin(self, work: Callable[[], Result]) -> Future[Result]: ...
 
 
 class CpuCluster(Cluster):

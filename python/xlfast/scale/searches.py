@@ -1,5 +1,6 @@
 """Top-k and CSLS over arrays and files of any size, with the answers of `xlfast.topk` and `xlfast.csls`."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,12 +37,15 @@ def _blocks(lists: Lists) -> _Blocks:
 
 @contextmanager
 def _searched(
-    x: Matrix, y: Matrix, k: int, metric: str, neighbourhood: int, both: bool, resources: Resources, held: int
+    x: Matrix, y: Matrix, k: int, metric: str, neighbourhood: int, both: bool, resources: Resources, returned: bool
 ) -> Iterator[list[tuple[tuple[int, int], _Blocks]]]:
-    """Yield the shape and the blocks of the result: forward and, if `both`, backward."""
+    """Yield the shape and the blocks of the result: forward and, if `both`, backward.
+
+    A result counts against the budget if it is to be `returned` whole. CSLS holds it whole in any case.
+    """
     require_comparable(x, y)
     shapes = [(len(x), min(k, len(y))), (len(y), min(k, len(x)))][: 1 + both]
-    held *= sum(rows * length for rows, length in shapes)
+    held = _RESULT_BYTES * sum(map(math.prod, shapes)) if returned or metric == "csls" else 0
     if not len(x) or not len(y):
         yield [(shape, []) for shape in shapes]
     elif metric != "csls":
@@ -72,7 +76,7 @@ def _in_memory(
     x: MatrixSource, y: MatrixSource, k: int, metric: str, neighbourhood: int, both: bool, resources: Resources
 ) -> list[Neighbours]:
     matrices, k = (open_matrix("x", x), open_matrix("y", y)), count("k", k)
-    with _searched(*matrices, k, metric, neighbourhood, both, resources, _RESULT_BYTES) as results:
+    with _searched(*matrices, k, metric, neighbourhood, both, resources, returned=True) as results:
         return [_joined(*result) for result in results]
 
 
@@ -162,11 +166,10 @@ def search_files(
     all_names = [name for names in _RESULT_FILES for name in names]
     check_outputs([x, y], [Path(out) / name for name in all_names])
     matrices, k = (open_matrix("x", x, dim=dim, fp16=fp16), open_matrix("y", y, dim=dim, fp16=fp16)), count("k", k)
-    held = _RESULT_BYTES if metric == "csls" else 0  # Plain lists go to disk a block at a time.
     with (
         Resources(memory, ray, work, device).resumable_beside(Path(out) / all_names[0]) as resources,
         atomic_folder(out, replaces=all_names) as folder,
-        _searched(*matrices, k, metric, neighbourhood, both, resources, held) as results,
+        _searched(*matrices, k, metric, neighbourhood, both, resources, returned=False) as results,
     ):
         for names, result in zip(_RESULT_FILES, results, strict=False):
             _write([folder / name for name in names], *result)
