@@ -1,5 +1,5 @@
 // Feeds damaged rows to the text parser, and checks that whatever it accepts prints and reads back. Built under
-// ASan and UBSan by test_sanitised.py. Usage: fuzz_text_rows ROUNDS
+// ASan and UBSan by test_fuzzing.py. Usage: fuzz_text_rows ROUNDS
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
