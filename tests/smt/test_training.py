@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from corpora import written
+from folders import contents
 from toy_languages import sentences, text_file
 from xlfast import smt
 from xlfast.cli.main import program, run
@@ -116,8 +117,17 @@ def test_only_changed_stages_run_again(again, copy):
     (copy / "round-2" / "fr-ru.table").unlink()
     assert again() == ["round-2"]
     changed = replace(TINY, alternations=0)
-    assert again(changed, only="tune") == ["tune"]
-    assert again(changed, until="round-1") == ROUNDS[:2]
+    assert again(changed, only="tune", overwrite=True) == ["tune"]
+    assert again(changed, until="round-1", overwrite=True) == ROUNDS[:2]
+
+
+def test_finished_systems_are_replaced_only_on_request(again, texts, copy, tmp_path):
+    before = contents(copy)
+    with pytest.raises(InputError, match=r"at stage embed, .* systems words, induce, .*round-2; .* --overwrite"):
+        again(replace(TINY, dim=16))
+    with pytest.raises(InputError, match="at stage prepare"):
+        smt.train([texts[0], text_file(tmp_path / "other.ru", 9, 50)], out=copy, settings=TINY)
+    assert contents(copy) == before
 
 
 def test_an_interrupted_stage_withdraws_its_systems_and_resumes(again, copy, monkeypatch):
@@ -126,10 +136,10 @@ def test_an_interrupted_stage_withdraws_its_systems_and_resumes(again, copy, mon
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(unsupervised, "induce_tables", interrupt)
-        again(replace(TINY, candidates=5))
+        again(replace(TINY, candidates=5), overwrite=True)
     with pytest.raises(InputError, match=r"no system from a stage 'tune'; it has words, round-1, round-2$"):
         smt.Translator(copy, stage="tune")
-    assert again() == ["induce"]
+    assert again(overwrite=True) == ["induce"]
     assert list(json.loads((copy / "model.json").read_text())["systems"])[-1] == "round-2"
     smt.Translator(copy, stage="tune")
 

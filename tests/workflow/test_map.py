@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from folders import contents
 from mapping_cases import S_TO_T, S, T, accuracy, write_dictionary, write_pair, xlfast
 from xlfast import InputError, align
 from xlfast.io import Embeddings, load, read_dictionary, save
@@ -34,10 +35,6 @@ def supervised(files, out, *more):
 
 def report_in(folder):
     return json.loads((folder / "report.json").read_text())
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_two_files_and_nothing_else(files, out, capsys):

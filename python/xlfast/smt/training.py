@@ -62,6 +62,24 @@ def _selected(plan: list[Stage], until: str | None, only: str | None) -> list[St
     return chosen[-1:]
 
 
+def _refuse_to_replace_systems(model: ModelFolder, chosen: list[Stage], stages: Stages) -> None:
+    """Follow the due stages to all that they may change, before any of them runs."""
+    due: list[Stage] = []
+    changing: set[Path] = set()
+    for stage in chosen:
+        if changing.intersection(stage.inputs) or stages.is_due(
+            stage.name, stage.inputs, stage.settings, stage.outputs
+        ):
+            due.append(stage)
+            changing.update(stage.outputs)
+    files = {name: model.files(system) for name, system in model.systems.items()}
+    if lost := [name for name, paths in files.items() if changing.intersection(paths) and all(map(Path.exists, paths))]:
+        raise InputError(
+            f"{model.path} was trained with other texts, settings or files at stage {due[0].name}, and training again "
+            f"would replace the finished systems {', '.join(lost)}; choose another --out, or pass --overwrite"
+        )
+
+
 def _run_stage(model: ModelFolder, stage: Stage) -> None:
     model.withdraw(stage.outputs)
     model.costs[stage.name] = measure(stage.work)
@@ -77,6 +95,7 @@ def train(
     settings: Settings = Settings(),  # noqa: B008 (frozen)
     until: str | None = None,
     only: str | None = None,
+    overwrite: bool = False,
     seed: int = 0,
     device: str = "auto",
     encoding: str = "utf-8",
@@ -85,8 +104,9 @@ def train(
     """Learn to translate both ways between the languages of two raw monolingual `texts`, in the folder `out`.
 
     With two `parallel` files the system is supervised, and `texts` are optional. A second call redoes only the stages
-    whose inputs, settings or outputs have changed. `until` names the last stage to run, and `only` a single one.
-    Returns the cost of each stage that ran. `on_stage` gets it too, or None for a stage that was up to date.
+    whose inputs, settings or outputs have changed, but replaces a finished system only with `overwrite`. `until` names
+    the last stage to run, and `only` a single one. Returns the cost of each stage that ran. `on_stage` gets it too, or
+    None for a stage that was up to date.
     """
     monolingual, pairs = _checked_pair(texts, "monolingual"), _checked_pair(parallel, "parallel")
     if not monolingual and not pairs:
@@ -113,6 +133,8 @@ def train(
 
     with locked_for_training(model.path):
         stages = Stages(model.path / RECORD_FILE, note)
+        if not overwrite:
+            _refuse_to_replace_systems(model, chosen, stages)
         for stage in chosen:
             work = partial(_run_stage, model, stage)
             stages.run(stage.name, work, inputs=stage.inputs, settings=stage.settings, outputs=stage.outputs)

@@ -9,6 +9,7 @@ from typing import Any
 
 from xlfast.errors import FormatError
 from xlfast.io import atomic_output
+from xlfast.io.inputs import read_json
 
 RECORD_VERSION = 1
 
@@ -25,12 +26,13 @@ def read_record(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {"version": RECORD_VERSION, "stages": {}}
     try:
-        record = json.loads(path.read_bytes())
+        record = read_json(path)
     except ValueError:
         record = None
-    if not (isinstance(record, dict) and record.get("version") == RECORD_VERSION and "stages" in record):
+    stages = record.get("stages") if isinstance(record, dict) and record.get("version") == RECORD_VERSION else None
+    if not (isinstance(stages, dict) and all(isinstance(entry, dict) for entry in stages.values())):
         raise FormatError(f"{path}: not a record of stages in version {RECORD_VERSION}; choose another output folder")
-    return record
+    return dict(record)
 
 
 def _link_or_copy(origin: Path, path: Path) -> None:
@@ -96,6 +98,12 @@ class Stages:
         """Say whether the last attempt at this stage had these inputs and settings."""
         return bool(self._record["stages"].get(name, {}).get("recipe") == self._recipe(inputs, settings))
 
+    def is_due(
+        self, name: str, inputs: Sequence[Path], settings: Mapping[str, object], outputs: Sequence[Path]
+    ) -> bool:
+        done = {"recipe": self._recipe(inputs, settings), "outputs": self._contents(outputs)}
+        return bool(self._record["stages"].get(name) != done)
+
     def run(
         self,
         name: str,
@@ -106,8 +114,7 @@ class Stages:
         outputs: Sequence[Path],
     ) -> None:
         """Call `work`, unless `outputs` are what it wrote before from the same `inputs` and `settings`."""
-        recipe = self._recipe(inputs, settings)
-        is_due = self._record["stages"].get(name) != {"recipe": recipe, "outputs": self._contents(outputs)}
+        recipe, is_due = self._recipe(inputs, settings), self.is_due(name, inputs, settings, outputs)
         if is_due and self._read_only:
             raise StageDue(name)
         if is_due:

@@ -45,6 +45,7 @@ def command() -> None:
 )
 @click.option("--until", metavar="STAGE", help="Stop after this stage.")
 @click.option("--only", metavar="STAGE", help="Run this stage alone.")
+@click.option("--overwrite", is_flag=True, help="Replace finished systems that came from other texts or settings.")
 @options.seed
 @options.threads
 @options.device
@@ -55,7 +56,7 @@ def train(name: str, changes: dict[str, str], as_json: bool, **choices: Any) -> 
 
     The stages are prepare, embed, map, words, language-models, induce and tune, then back-translate-N and round-N for
     each round. With --parallel they are prepare, align and supervised. When run again, it redoes only the stages
-    whose inputs or settings have changed.
+    whose inputs or settings have changed, but replaces a finished system only with --overwrite.
     """
     from xlfast import smt
 
