@@ -1,8 +1,16 @@
 """Exceptions and warnings. The command line prints each as one line."""
 
+import re
+
+_CONTROL = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f]")
+
 
 class XlfastError(Exception):
     """A problem that the user can fix; the command line exits with status 2."""
+
+    def __str__(self) -> str:
+        """A message may quote a file, whose control characters must not reach a terminal."""
+        return _CONTROL.sub(lambda found: repr(found[0])[1:-1], super().__str__())
 
 
 class InputError(XlfastError, ValueError):

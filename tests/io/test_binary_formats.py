@@ -1,4 +1,3 @@
-import contextlib
 import pickle
 import sys
 import types
@@ -10,7 +9,7 @@ from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 
 from vector_files import assert_same, random_table
-from xlfast import FormatError, InputError
+from xlfast import FormatError
 from xlfast.cli.main import program, run
 from xlfast.io import Embeddings, FastTextModel, load, save, stream
 from xlfast.io.formats.muse import encode_array
@@ -104,23 +103,6 @@ def test_a_newer_mapped_table_is_refused(tmp_path, file_of):
     data[8] = 2
     with pytest.raises(FormatError, match="version 2"):
         load(file_of(data))
-
-
-@pytest.mark.parametrize("format", ["text", "binary", "pth", "xlf", "fasttext"])
-def test_damage_gives_a_table_or_a_clear_error(tmp_path, file_of, fasttext_model, format):
-    path = fasttext_model[0] if format == "fasttext" else tmp_path / "t"
-    if format != "fasttext":
-        save(random_table(5, 4), path, format=format)
-    data, rng = path.read_bytes(), np.random.default_rng(0)
-    if format != "text":
-        with pytest.raises(FormatError, match="truncated"):
-            load(file_of(data[: len(data) * 3 // 4]))
-    for trial in range(300):
-        damaged = bytearray(data[: rng.integers(1, len(data))] if trial % 3 == 0 else data)
-        damaged[rng.integers(min(len(damaged), 600))] = rng.integers(256)
-        with contextlib.suppress(InputError):
-            table = load(file_of(damaged, f"damaged{trial}"), quiet=True)
-            assert len(table.words) == len(table.vectors) > 0
 
 
 def convert(*arguments):

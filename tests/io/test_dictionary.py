@@ -16,6 +16,7 @@ ENGLISH, FRENCH = {"cat": 0, "dog": 1}, {"chien": 0, "chat": 1}
         b" cat   chat \ndog \t\t chien\t",
         b"cat\tchat\t0.5\ndog\tchien\t-1e-3\n",
         b'"cat"\t"chat"\r"dog"\t"chien"\r',
+        b'"cat"\t"chat"\t0.5\n"dog"\t"chien"\t"1"\n',
         gzip.compress(b"cat chat\ndog chien"),
     ],
 )
@@ -36,6 +37,7 @@ def test_phrases_scores_and_odd_bytes(file_of):
         (b"ice cream glace\n", "line 1: .*3 fields; separate .* with a tab"),
         (b"cat chat\ndog\n", "line 2: expected 2 fields, found 1"),
         (b"cat\tchat\tminou\n", "line 1: the third field must be a score, not 'minou'"),
+        (b"cat;chat\n", "line 1: .*with tabs or spaces"),
         (b"\n", "is empty"),
         ("cat chat\n".encode("utf-16"), "line 1: .*UTF-16"),
     ],

@@ -1,3 +1,6 @@
+import io
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
@@ -81,3 +84,15 @@ def test_each_stage_has_its_own_curve():
     history = [{"stage": stage, "objective": value} for stage, value in [("a", 0.1), ("a", 0.2), ("b", 0.5)]]
     lines = training_figure(history, "auto").axes[0].lines
     assert [line.get_xydata().tolist() for line in lines] == [[[1, 0.1], [2, 0.2]], [[3, 0.5]]]
+
+
+def test_markup_and_dollars_are_drawn_as_they_are_spelled():
+    pairs = [("<script>", "$x$"), ("-->", "=1+1")]
+    points = np.arange(8.0).reshape(2, 2, 2)
+    with drawing(word for pair in pairs for word in pair):
+        pairs_figure(pairs, points, points).savefig(svg := io.BytesIO(), format="svg")
+    elements = list(ElementTree.fromstring(svg.getvalue()).iter())
+    assert not any("script" in element.tag for element in elements)
+    glyphs = {element.get("id", "").rpartition("-")[2] for element in elements if element.tag.endswith("path")}
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    assert all({f"{ord(sign):x}", f"{font.get_char_index(ord(sign)):x}"} & glyphs for sign in "$<>=")

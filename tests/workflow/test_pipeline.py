@@ -102,3 +102,9 @@ def test_a_corrected_lexicon_given_as_the_dictionary_is_not_replaced(again, tmp_
     corrected = shutil.copy(tmp_path / "pairs", tmp_path / "out" / "lexicon.tsv")
     with pytest.raises(InputError, match="would replace the input"):
         again(dictionary=corrected)
+
+
+def test_a_dictionary_with_a_stray_byte_only_warns(again, tmp_path):
+    dictionary = written(tmp_path / "stray", (tmp_path / "pairs").read_bytes() + b"caf\xe9 x\n")
+    with pytest.warns(xlfast.XlfastWarning, match="not valid utf-8"):
+        assert again(dictionary=dictionary) == ALL_STAGES

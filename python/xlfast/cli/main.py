@@ -3,6 +3,7 @@
 import gc
 import os
 import pkgutil
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -37,6 +38,17 @@ def program() -> None:
     """Align embedding spaces across languages, and turn the result into lexicons."""
 
 
+class _Ended(KeyboardInterrupt):
+    """A request to end, which unwinds as Ctrl-C does, so that unfinished files are removed."""
+
+    def __init__(self, number: int) -> None:
+        self.status = 128 + number
+
+
+def _end(number: int, _: object) -> None:
+    raise _Ended(number)
+
+
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"warning: {message}", err=True)
 
@@ -64,13 +76,17 @@ def run(command: click.Command, name: str, arguments: list[str] | None = None) -
             return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         except MemoryError:
             return _fail("out of memory")
-        except click.Abort:
-            return INTERRUPTED
+        except click.Abort as error:
+            click.echo("error: interrupted", err=True)
+            return getattr(error.__cause__, "status", INTERRUPTED)
 
 
 def main() -> None:
     # Our own threads run the matrix products; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, SIGHUP stays ignored.
+            signal.signal(number, _end)
     status = run(program, "xlfast")
     gc.freeze()  # Or Python would search every imported library for garbage on its way out.
     sys.exit(status)

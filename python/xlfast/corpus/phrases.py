@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from xlfast.corpus.tokens import TokenFile, token_file
 from xlfast.errors import FormatError, InputError
 from xlfast.io import StrPath, atomic_output, check_outputs, input_name
 from xlfast.io.pipeline import map_ahead
+from xlfast.io.scratch import open_to_write, scratch_folder
 
 MAX_PHRASE_WORDS = 5
 DEFAULT_THRESHOLDS = (100.0,)
@@ -63,9 +63,9 @@ def merge_phrases(
         raise InputError("merging needs one or more thresholds of 0 or more, and a minimum count of 1 or more")
     check_outputs([source], [out])
     joins = []
-    with atomic_output(out) as final, ExitStack() as stack:
+    with atomic_output(out) as final, scratch_folder() as folder, ExitStack() as stack:
         for number, threshold in enumerate(thresholds, 1):
-            file = final if number == len(thresholds) else stack.enter_context(NamedTemporaryFile(prefix="xlfast-"))
+            file = final if number == len(thresholds) else stack.enter_context(open_to_write(folder / str(number)))
             joins.append(0)
             with token_file(source, encoding) as corpus:
                 for block, count in _joined_blocks(corpus, threshold, min_count):

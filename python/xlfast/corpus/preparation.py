@@ -1,9 +1,8 @@
 """From raw text to tokens: normalising, tokenising, casing and cleaning."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, zip_longest
@@ -18,6 +17,8 @@ from xlfast.corpus.processes import map_in_processes
 from xlfast.corpus.tokeniser import Tokeniser
 from xlfast.errors import InputError
 from xlfast.io import StrPath, atomic_output, check_outputs, input_name
+from xlfast.io.outputs import outputs_together
+from xlfast.io.scratch import scratch_file
 
 _tokeniser = lru_cache(maxsize=2)(Tokeniser)
 
@@ -51,7 +52,7 @@ def _learn_and_set_case(blocks: Iterable[bytes], case: str, model_out: BinaryIO 
             yield block.decode().lower().encode() if case == "lower" else block
         counts.finish(model_out)
         return
-    with tempfile.TemporaryFile() as waiting:
+    with scratch_file() as waiting:
         for block in blocks:
             counts.count(block)
             waiting.write(block)
@@ -132,7 +133,7 @@ def prepare_parallel(
     check_outputs([*sources, *models], [*outs, *model_outs])
     codes, forms = list(map(language_of, sources, langs)), accents or absent
 
-    with ExitStack() as stack:
+    with outputs_together() as stack:
         files = [stack.enter_context(atomic_output(path)) for path in outs]
         model_files = [stack.enter_context(atomic_output(path)) if path else None for path in model_outs]
         prepared = partial(_prepared_blocks, encoding=encoding, escape=escape, split_hyphens=split_hyphens)

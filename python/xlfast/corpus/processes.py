@@ -5,13 +5,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from xlfast.backends import thread_count
 from xlfast.corpus.extra import require
+from xlfast.errors import XlfastError
 from xlfast.io.pipeline import MAX_WORKERS, map_ahead
 
 Block = TypeVar("Block")
@@ -44,6 +45,8 @@ def worker_pool(workers: int) -> Iterator[Any]:
     )
     try:
         yield pool
+    except BrokenExecutor:
+        raise XlfastError("a worker process was killed, perhaps for lack of memory") from None
     finally:
         pool.shutdown(kill_workers=True)
 

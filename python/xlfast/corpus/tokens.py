@@ -1,6 +1,5 @@
 """A tokenised corpus in the one form that every trainer reads alike: a plain file with single spaces."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from xlfast.corpus.lines import Sources, as_paths, read_blocks
 from xlfast.corpus.vocabulary import count_blocks
 from xlfast.errors import InputError
 from xlfast.io import StrPath, input_name
+from xlfast.io.scratch import open_to_write, scratch_folder
 
 # fastText's separators.
 _TO_SPACES = bytes.maketrans(b"\t\v\f\r\0", b"     ")
@@ -63,7 +63,7 @@ def token_file(sources: Sources, encoding: str = "utf-8") -> Iterator[TokenFile]
         counts = count_blocks(read_blocks(paths[0], "counting"))
         yield TokenFile(Path(paths[0]).resolve(), name, counts, [counts])
         return
-    with tempfile.NamedTemporaryFile(prefix="xlfast-", suffix=".tokens") as copy:
+    with scratch_folder() as folder, open_to_write(folder / "tokens") as copy:
 
         def copied(path: StrPath) -> Iterator[bytes]:
             for block in map(_tidy, read_blocks(path, "counting", encoding=encoding)):

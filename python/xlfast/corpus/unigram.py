@@ -1,7 +1,6 @@
 """Unigram language model segmentation, by sentencepiece. Pieces are marked with `@@`, as BPE's are."""
 
 import io
-import tempfile
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
@@ -15,7 +14,9 @@ from xlfast.corpus.lines import block_of, lines_of, split_at_spaces
 from xlfast.corpus.memo import Memo
 from xlfast.corpus.processes import map_in_processes, run_in_process
 from xlfast.errors import FormatError, InputError
-from xlfast.io import StrPath, input_name, open_input
+from xlfast.io import StrPath, input_name
+from xlfast.io.inputs import read_whole
+from xlfast.io.scratch import scratch_folder
 from xlfast.progress import stage
 
 _WORD_BOUNDARY = "\u2581"
@@ -54,8 +55,8 @@ def learn_unigram(counts: WordCounts, pieces: int) -> tuple[int, bytes]:
     needed = len(set("".join(words))) + _RESERVED_PIECES
     if pieces < needed:
         raise InputError(f"the characters of the text alone need {needed} pieces, and {pieces} were asked for")
-    with tempfile.TemporaryDirectory() as folder, stage("learning pieces"):
-        table = Path(folder, "counts.tsv")
+    with scratch_folder() as folder, stage("learning pieces"):
+        table = folder / "counts.tsv"
         table.write_bytes(block_of(f"{word}\t{count}" for word, count in words.items()))
         model = run_in_process(partial(_train, table, pieces, thread_count()))
     return len(sentencepiece.SentencePieceProcessor(model_proto=model)), model
@@ -99,8 +100,7 @@ def _segment_block(model: bytes, vocabulary: str, block: bytes) -> bytes:
 
 class UnigramModel:
     def __init__(self, path: StrPath, vocabulary: list[str]) -> None:
-        with open_input(path) as file:
-            self._model = file.read()
+        self._model = bytes(read_whole(path))
         self._vocabulary = " ".join(vocabulary)  # One string travels to the workers faster than a set.
         try:
             _segmented_words(self._model, self._vocabulary)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from xlfast.corpus.processes import run_in_process
 from xlfast.corpus.tokens import TokenFile
 from xlfast.embedding.settings import Training
 from xlfast.errors import InputError
+from xlfast.io.scratch import scratch_folder
 from xlfast.progress import stage
 
 _STANDARD_ERROR = 2
@@ -54,7 +54,11 @@ def train_fasttext(corpus: TokenFile, vocabulary: dict[str, int], settings: Trai
         "thread": thread_count(),
         "verbose": 2,
     }
-    with tempfile.NamedTemporaryFile(prefix="xlfast-") as log, stage("training", total=100, unit="%") as advance:
+    with (
+        scratch_folder() as folder,
+        (folder / "log").open("x+b") as log,
+        stage("training", total=100, unit="%") as advance,
+    ):
         shown = 0
 
         def follow_log() -> None:

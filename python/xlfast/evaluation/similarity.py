@@ -12,7 +12,7 @@ from xlfast.evaluation.spaces import as_embeddings, check_same_space
 from xlfast.evaluation.statistics import Scores, pearson, share, spearman
 from xlfast.evaluation.words import UNKNOWN, Case, row_finder
 from xlfast.io import Embeddings, StrPath, input_name, read_lines
-from xlfast.io.dictionary import split_fields
+from xlfast.io.dictionary import separator_hint, split_fields
 from xlfast.io.formats.table import quoted
 from xlfast.normalisation import normalise
 
@@ -56,7 +56,8 @@ def read_rated_pairs(path: StrPath, *, encoding: str = "utf-8", skip_phrases: bo
         elif fields and not line.startswith("#"):
             where = f"{input_name(path)}, line {number}"
             if len(fields) != 3:
-                raise FormatError(f"{where}: expected two words and a rating, found {len(fields)} fields")
+                found = f"found {len(fields)} fields{separator_hint(fields)}"
+                raise FormatError(f"{where}: expected two words and a rating, {found}")
             if pairs or not fields[0].lower().startswith("word"):
                 raise FormatError(f"{where}: the rating {quoted(fields[2])} is not a number")
     if not pairs:

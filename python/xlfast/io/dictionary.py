@@ -82,33 +82,45 @@ class Dictionary:
 DictionarySource = StrPath | Dictionary | Mapping[str, str] | Iterable[tuple[str, str]]
 
 
+def _number(field: str) -> float | None:
+    try:
+        return value if math.isfinite(value := float(field)) else None
+    except ValueError:
+        return None
+
+
+def _is_quoted(field: str) -> bool:
+    return len(field) > 2 and field[0] == field[-1] == '"'
+
+
 def split_fields(line: str) -> list[str]:
-    """Split a typed line at its tabs or, if it has none, at its spaces. Tab-separated fields may all be quoted."""
+    """Split a typed line at its tabs or, if it has none, at its spaces. Tab-separated words may both be quoted."""
     line = line.strip(" \t")
     fields = list(filter(None, (field.strip(" ") for field in line.split("\t" if "\t" in line else " "))))
-    if "\t" in line and all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
-        return [field[1:-1].replace('""', '"') for field in fields]
+    if "\t" in line and all(map(_is_quoted, fields[:2])):
+        return [field[1:-1].replace('""', '"') if _is_quoted(field) else field for field in fields]
     return fields
+
+
+def separator_hint(fields: list[str]) -> str:
+    """Return the end of a message about a line that may have been saved as CSV."""
+    return "; separate them with tabs or spaces" if len(fields) == 1 and re.search("[,;]", fields[0]) else ""
 
 
 def _entry(line: str) -> tuple[str, str, float | None]:
     """Split a line that is not blank; a ValueError says what is wrong with it."""
-    fields = line.rstrip(" \t").split("\t")
-    if len(fields) == 3:
-        try:
-            score = float(fields[2])
-        except ValueError:
-            score = math.nan
-        if math.isfinite(score):
-            # A program wrote this line, so spaces belong to the words.
-            return _GUARDED.sub(r"\1", fields[0]), _GUARDED.sub(r"\1", fields[1]), score
-    fields, tabbed = split_fields(line), "\t" in line.strip(" \t")
-    if len(fields) == 2:
-        return fields[0], fields[1], None
-    if tabbed and len(fields) == 3:
-        raise ValueError(f"the third field must be a score, not {quoted(fields[2])}")
-    hint = "; separate the two sides with a tab if one is a phrase" if len(fields) > 2 and not tabbed else ""
-    raise ValueError(f"expected 2 fields, found {len(fields)} field{'s' * (len(fields) > 1)}{hint}")
+    typed, tabbed = split_fields(line), "\t" in line.strip(" \t")
+    # A program wrote any scored line, so spaces belong to the words.
+    scored = typed if tabbed and _is_quoted(line.partition("\t")[0]) else line.rstrip(" \t").split("\t")
+    if len(scored) == 3 and (score := _number(scored[2])) is not None:
+        return _GUARDED.sub(r"\1", scored[0]), _GUARDED.sub(r"\1", scored[1]), score
+    if len(typed) == 2:
+        return typed[0], typed[1], None
+    if tabbed and len(typed) == 3:
+        raise ValueError(f"the third field must be a score, not {quoted(typed[2])}")
+    is_phrase = len(typed) > 2 and not tabbed
+    hint = "; separate the two sides with a tab if one is a phrase" if is_phrase else separator_hint(typed)
+    raise ValueError(f"expected 2 fields, found {len(typed)} field{'s' * (len(typed) > 1)}{hint}")
 
 
 def _read_file(path: StrPath, encoding: str) -> Dictionary:

@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
 import mmap
 import os
@@ -11,7 +12,6 @@ import re
 import shutil
 import stat
 import sys
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,10 +19,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from xlfast.errors import FormatError, InputError
-
-StrPath = str | os.PathLike[str]
+from xlfast.io.scratch import StrPath as StrPath
+from xlfast.io.scratch import scratch_file
 
 MAX_LINE = 1 << 22
+MAX_WHOLE_FILE = 1 << 27
 # What an undecodable byte becomes.
 BAD_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -88,7 +89,7 @@ def map_file(file: BinaryIO) -> mmap.mmap:
     """Map the rest of a stream into memory, through a temporary file if need be. Changes stay in memory."""
     if file_size(file) is not None and file.tell() == 0:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    with tempfile.TemporaryFile() as copy:
+    with scratch_file() as copy:
         shutil.copyfileobj(file, copy)
         copy.seek(0)
         return map_file(copy)
@@ -105,6 +106,25 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
                     _Decompressed(input_name(path), stack.enter_context(decompress(file))), 1 << 16
                 )
         yield file
+
+
+def read_whole(path: StrPath) -> bytearray:
+    """Return the bytes of a file that is parsed in one piece."""
+    data = bytearray()
+    with open_input(path) as file:
+        while piece := file.read(1 << 20):
+            data += piece
+            if len(data) > MAX_WHOLE_FILE:
+                raise FormatError(f"{input_name(path)}: larger than the limit of {MAX_WHOLE_FILE >> 20} MiB")
+    return data
+
+
+def read_json(path: StrPath) -> Any:
+    data = read_whole(path)
+    try:
+        return json.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{input_name(path)}: truncated or damaged, as it is not JSON ({error})") from None
 
 
 def codec_name(encoding: str) -> str:

@@ -8,18 +8,21 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from xlfast.errors import InputError
 from xlfast.io.inputs import StrPath
+from xlfast.io.scratch import NEW, OLD, REPLACED, clear_abandoned, open_to_write, scratch_folder
 
 # Digits barely compress further at higher levels, which take several times as long.
 GZIP_LEVEL = 1
 XZ_PRESET = 1
+
+_renamed_later: ContextVar[ExitStack | None] = ContextVar("renamed_later", default=None)
 
 
 def check_outputs(inputs: Iterable[StrPath | None], outputs: Iterable[StrPath | None]) -> None:
@@ -41,17 +44,19 @@ def without_compression_suffix(path: StrPath) -> Path:
     return Path(path).with_suffix("") if Path(path).suffix in (".gz", ".xz", ".bz2") else Path(path)
 
 
-@contextmanager
-def _blamed_on(path: StrPath) -> Iterator[None]:
-    """Name the user's path in an error, not our temporary one."""
-    try:
-        yield
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-
-
 def _is_stream(path: Path) -> bool:
     return bool(re.match(r"/dev/(std|fd/)|/proc/\w+/fd/", str(path))) or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def _replacing(path: StrPath) -> Iterator[Path]:
+    final = Path(os.path.realpath(path))
+    with scratch_folder(final.parent, shown=path) as folder:
+        partial = folder / "output.partial"
+        yield partial
+        if final.exists():
+            shutil.copymode(final, partial)
+        partial.replace(final)
 
 
 @contextmanager
@@ -63,22 +68,26 @@ def raw_output(path: StrPath) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     if _is_stream(Path(path)):
-        with Path(path).open("ab") as file:
+        with open_to_write(path, "ab") as file:
             yield file
         return
-    final = Path(os.path.realpath(path))
-    partial = final.with_name(f".xlfast-{os.urandom(8).hex()}.partial")
-    with _blamed_on(path):
-        file = partial.open("xb")
-    try:
-        with file:
-            if final.exists():
-                shutil.copymode(final, partial)
+    with ExitStack() as renaming:
+        with open_to_write(renaming.enter_context(_replacing(path))) as file:
             yield file
-        with _blamed_on(path):
-            partial.replace(final)
-    finally:
-        partial.unlink(missing_ok=True)
+        if (later := _renamed_later.get()) is not None:
+            later.enter_context(renaming.pop_all())
+
+
+@contextmanager
+def outputs_together() -> Iterator[ExitStack]:
+    """Yield a stack for outputs that belong together. None takes its place until all are finished."""
+    with ExitStack() as renaming, ExitStack() as stack:
+        yield stack
+        token = _renamed_later.set(renaming)
+        try:
+            stack.close()
+        finally:
+            _renamed_later.reset(token)
 
 
 @contextmanager
@@ -106,8 +115,9 @@ def compressed(piece: bytes | memoryview, path: StrPath) -> bytes | memoryview:
     return lzma.compress(piece, preset=XZ_PRESET) if Path(path).suffix == ".xz" else piece
 
 
-def _swap_in(new: Path, folder: Path, old: Path, stale: Iterable[str]) -> None:
+def _swap_in(work: Path, folder: Path, stale: Iterable[str]) -> None:
     """Move all the old files out before any new one comes in, so that even a kill leaves no mixture of the two."""
+    new, old = work / NEW, work / OLD
     names = sorted(path.name for path in new.iterdir())
     for name in names:
         if (folder / name).is_dir() and not (new / name).is_dir():
@@ -116,7 +126,7 @@ def _swap_in(new: Path, folder: Path, old: Path, stale: Iterable[str]) -> None:
             shutil.copymode(folder / name, new / name)
     leaving = {*names, *(name for name in stale if not (folder / name).is_dir())}
     moves = [(folder / name, old / name) for name in sorted(leaving) if os.path.lexists(folder / name)]
-    moves += [(new / name, folder / name) for name in names]
+    moves += [(old, work / REPLACED), *((new / name, folder / name) for name in names)]
     with ExitStack() as undo:
         for origin, destination in moves:
             undo.callback(_move_back, origin, destination)
@@ -147,10 +157,10 @@ def atomic_folder(folder: StrPath, *, replaces: Iterable[str] = ()) -> Iterator[
     with ExitStack() as stack:
         for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
             stack.callback(_remove_if_empty, missing)
-        with _blamed_on(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            work = Path(stack.enter_context(tempfile.TemporaryDirectory(".partial", ".xlfast-", folder)))
-        (work / "new").mkdir()
-        (work / "old").mkdir()
-        yield work / "new"
-        _swap_in(work / "new", folder, work / "old", replaces)
+        folder.mkdir(parents=True, exist_ok=True)
+        clear_abandoned(folder)
+        work = stack.enter_context(scratch_folder(folder))
+        (work / NEW).mkdir()
+        (work / OLD).mkdir()
+        yield work / NEW
+        _swap_in(work, folder, replaces)

@@ -83,7 +83,10 @@ def clean_blocks(
 def _gather(blocks: Iterator[Embeddings], width: int, capacity: int, enough: int | None = None) -> Embeddings:
     """Join blocks until there are `enough` rows. Spare capacity is never touched, so it takes no memory."""
     words: list[str] = []
-    vectors = np.empty((capacity, width), np.float32)
+    try:
+        vectors = np.empty((capacity, width), np.float32)
+    except MemoryError:  # The capacity is a guess from the file's size, and the rows may not be there.
+        vectors = np.empty((0, width), np.float32)
     for block in blocks:
         end = len(words) + len(block)
         if end > len(vectors):

@@ -1,7 +1,6 @@
 """Writing a vector table, whole or in blocks."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from xlfast.io.formats.text import NOTATIONS
 from xlfast.io.inputs import StrPath, codec_name
 from xlfast.io.outputs import compressed, raw_output, without_compression_suffix
 from xlfast.io.pipeline import map_ahead
+from xlfast.io.scratch import scratch_file
 
 _FORMAT_OF_SUFFIX = {".bin": "binary", ".pth": "pth", ".xlf": "xlf"}
 
@@ -92,7 +92,7 @@ def writer(
             yield rows
         else:
             beside_output = Path(file.name).parent if str(getattr(file, "name", "")).endswith(".partial") else None
-            with tempfile.TemporaryFile(dir=beside_output) as body:
+            with scratch_file(beside_output) as body:
                 rows = Writer(body, path, encoder, None)
                 yield rows
                 file.write(compressed(encoder.header(rows.count, rows.width), path))

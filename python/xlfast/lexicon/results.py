@@ -1,6 +1,5 @@
 """Looking words up in a folder that `xlfast map` wrote."""
 
-import json
 import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from xlfast.errors import FormatError, InputError, XlfastWarning
 from xlfast.io import Embeddings, StrPath, load, stream
+from xlfast.io.inputs import read_json
 from xlfast.lexicon.induced import DEFAULT_SIZE, Lexicon, Translation, as_words, build_lexicon, check_top
 
 LEXICON_FILE = "lexicon.tsv"
@@ -64,7 +64,7 @@ def read_report(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{folder}: not a result of `xlfast map`, as it has no {REPORT_FILE}")
     try:
-        report = dict(json.loads(path.read_bytes()))
+        report = dict(read_json(path))
     except (TypeError, ValueError):
         raise FormatError(f"{path}: not a report of `xlfast map`, or a damaged one") from None
     if report.get("verdict") == "failed":

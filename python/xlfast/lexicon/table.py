@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from xlfast.dense import Indices
 from xlfast.errors import FormatError
 from xlfast.hybrid import Ranker, Vocabulary
+from xlfast.hybrid.evidence import FEATURES
 from xlfast.io import StrPath
 from xlfast.io.archive import Arrays, read_archive, write_archive
 from xlfast.search import Neighbours
@@ -54,19 +55,29 @@ def write_table(table: Table, path: StrPath) -> None:
     write_archive(path, KIND, VERSION, header, arrays)
 
 
+def _direction(arrays: Arrays, name: str, own: list[str], other: list[str], retrieval: str) -> Ranker | Listed:
+    candidates, scores = arrays[f"{name}_candidates"], arrays[f"{name}_scores"]
+    shape = (len(own), candidates.shape[-1])
+    if not (candidates.shape == scores.shape == shape and 0 <= candidates.min() <= candidates.max() < len(other)):
+        raise ValueError(f"the {name} lists do not fit the words")
+    if retrieval != "hybrid":
+        return Listed(candidates, scores)
+    best_source, weights = arrays[f"{name}_best_source"], arrays[f"{name}_weights"]
+    if (best_source.shape, weights.shape) != ((len(other),), (len(FEATURES),)):
+        raise ValueError(f"the {name} ranker does not fit the words")
+    return Ranker(Vocabulary(own), Vocabulary(other), candidates, scores, best_source, weights)
+
+
 def read_table(path: StrPath) -> Table:
     header, arrays = read_archive(path, KIND, VERSION)
-
-    def direction(name: str, own: list[str], other: list[str]) -> Ranker | Listed:
-        lists = arrays[f"{name}_candidates"], arrays[f"{name}_scores"]
-        if header["retrieval"] != "hybrid":
-            return Listed(*lists)
-        model = arrays[f"{name}_best_source"], arrays[f"{name}_weights"]
-        return Ranker(Vocabulary(own), Vocabulary(other), *lists, *model)
-
     try:
-        source, target = header["source_words"], header["target_words"]
-        forward, backward = direction("forward", source, target), direction("backward", target, source)
-        return Table(source, target, header["size"], header["retrieval"], forward, backward)
+        source, target, retrieval = header["source_words"], header["target_words"], header["retrieval"]
+        if not (isinstance(source, list) and {*map(type, source + target)} == {str}):
+            raise ValueError("the words are not text")
+        forward = _direction(arrays, "forward", source, target, retrieval)
+        backward = _direction(arrays, "backward", target, source, retrieval)
+        return Table(source, target, header["size"], retrieval, forward, backward)
     except KeyError as missing:
         raise FormatError(f"{path}: damaged: {missing} is missing") from None
+    except (IndexError, TypeError, ValueError) as error:
+        raise FormatError(f"{path}: damaged: {error}") from None

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ import numpy as np
 
 from xlfast.errors import FormatError
 from xlfast.io import StrPath, input_name, read_lines
+from xlfast.io.scratch import scratch_file
 from xlfast.scale.matrices import Matrix, Numbers, is_npy, open_matrix
 
 LASER_DIM = 1024
@@ -88,7 +88,7 @@ def _spooled(text: StrPath, vectors: Matrix, encoding: str, spool: IO[bytes]) ->
 
 @contextmanager
 def read_sentences(text: StrPath, vectors: Matrix, encoding: str, unify: bool) -> Iterator[Sentences]:
-    with tempfile.TemporaryFile() as spool:
+    with scratch_file() as spool:
         starts = _spooled(text, vectors, encoding, spool)
         of_line, lines = _unified(spool, starts) if unify else (np.arange(len(vectors)),) * 2
         yield Sentences(vectors[lines] if len(lines) < len(vectors) else vectors, of_line, spool, starts, lines)

@@ -10,6 +10,7 @@ from xlfast.corpus.lines import block_of, write_blocks
 from xlfast.corpus.vocabulary import read_word_list
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, atomic_folder, check_outputs, save
+from xlfast.io.npy import write_array
 from xlfast.mapping.alignment import SIDES
 from xlfast.nmt.tables import SPECIALS, VectorSource, as_folder, check_sides, load_vectors, match_rows
 
@@ -73,7 +74,7 @@ def export(
             table = random.standard_normal((len(tokens), width), np.float32) * np.float32(width**-0.5)
             rows.fill(table)
             save(Embeddings(tokens, table), new / f"{side}.embeddings.txt")
-            np.save(new / f"{side}.npy", table)
+            write_array(new / f"{side}.npy", table)
             write_blocks([block_of(tokens)], new / f"{side}.tokens")
             counts[side] = {"tokens": len(tokens), "matched": len(rows.positions)}
         (new / CONFIG_FILE).write_text(_config(vocabularies, out, list(map(len, listed)), width), encoding="utf-8")

@@ -19,6 +19,15 @@ _KIND, _VERSION = "xlfast NMT model", 1
 _CODES = "subword codes"
 
 
+def _check_sizes(settings: Settings, tokens: list[list[str]], weights: Arrays) -> None:
+    """The network is built from the header's sizes, so the weights must bear them out."""
+    shapes = {f"encoder.transformer.{settings.layers - 1}.feed_forward.w_1.weight": settings.feed_forward}
+    for part, listed in zip(("encoder", "decoder"), tokens, strict=True):
+        shapes[f"{part}.embeddings.make_embedding.emb_luts.0.weight"] = len(listed)
+    if any(weights[name].shape != (rows, settings.width) for name, rows in shapes.items()):
+        raise ValueError
+
+
 @dataclass(frozen=True)
 class Model:
     """Lists hold the source's entry, then the target's. `weights` have OpenNMT-py's names."""
@@ -52,8 +61,8 @@ class Model:
         codes = arrays.pop(_CODES).tobytes() if _CODES in arrays else None
         try:
             forms = [TextForm(form["lang"], form["case"], Truecaser(form["usual"])) for form in header["forms"]]
-            return cls(
-                Settings(**header["settings"]), forms, codes, header["tokens"], int(header["longest_source"]), arrays
-            )
-        except (KeyError, TypeError):
+            settings = Settings(**header["settings"]).sized(None)
+            _check_sizes(settings, header["tokens"], arrays)
+            return cls(settings, forms, codes, header["tokens"], int(header["longest_source"]), arrays)
+        except (KeyError, TypeError, ValueError):
             raise FormatError(f"{path}: the model's header is damaged") from None

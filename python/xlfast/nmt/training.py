@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,6 +13,7 @@ import numpy as np
 from xlfast.errors import FormatError, InputError
 from xlfast.io import Dictionary, DictionarySource, Embeddings, StrPath, atomic_folder, read_dictionary
 from xlfast.io.locks import locked_for_training
+from xlfast.io.scratch import scratch_folder
 from xlfast.mapping.alignment import SIDES
 from xlfast.nmt.agreement import cooccurring_pairs, listed_pairs
 from xlfast.nmt.batches import Pairs
@@ -150,8 +150,8 @@ def train(
     settings = settings.sized(vectors[0].width if vectors and (is_pretrained or not settings.width) else None)
     listed = None if dictionary is None else read_dictionary(dictionary, encoding=encoding)
 
-    with tempfile.TemporaryDirectory(prefix="xlfast-") as work:
-        prepared = prepare_text(train, dev, recipe, vectors, settings, Path(work), encoding)
+    with scratch_folder() as work:
+        prepared = prepare_text(train, dev, recipe, vectors, settings, work, encoding)
         task = _task(prepared, vectors if is_pretrained else [], settings, listed)
         stored_codes = prepared.codes.read_bytes() if prepared.codes else None
     del vectors

@@ -1,6 +1,5 @@
 """`xlfast nmt translate`: raw text in, readable text out, one line for each line."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,6 +10,7 @@ from xlfast.corpus.translating import translate_file, translate_lines
 from xlfast.corpus.verbatim import STAND_IN
 from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
+from xlfast.io.scratch import scratch_folder
 from xlfast.nmt.copying import Detour, join_unknown_words
 from xlfast.nmt.decoding import Sentence, ctranslate2_decoder, opennmt_decoder
 from xlfast.nmt.model_file import MODEL_FILE, RECORD_FILE, Model
@@ -63,12 +63,12 @@ class Translator:
         model, chosen = Model.load(folder), torch_device(device)
         self._source, self._target = model.forms
         self._longest, self._known = model.longest_source, frozenset(model.tokens[0])
-        with tempfile.TemporaryDirectory(prefix="xlfast-") as work:
-            codes = Path(work, "codes")
+        with scratch_folder() as work:
+            codes = work / "codes"
             codes.write_bytes(model.codes or b"")
             self._segmenter = segmenter_for(None if model.codes is None else codes, model.tokens[0])
             if chosen.type == "cpu" and _can_import_ctranslate2():
-                self._decode = ctranslate2_decoder(model, beam, Path(work))
+                self._decode = ctranslate2_decoder(model, beam, work)
             else:
                 self._decode = opennmt_decoder(model, beam, chosen)
 

@@ -1,6 +1,5 @@
 """Running sweeps tile by tile, in this process or on Ray, and resuming them."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager
@@ -13,6 +12,7 @@ from xlfast import backends
 from xlfast.errors import InputError, XlfastError
 from xlfast.io import StrPath
 from xlfast.io.locks import locked
+from xlfast.io.scratch import scratch_folder
 from xlfast.progress import stage
 from xlfast.scale.cluster import RayAddress, connect
 from xlfast.scale.keys import Keys
@@ -169,5 +169,5 @@ def started(resources: Resources, sweep: Sweep, held: int, **settings: Any) -> I
             lengths = {"k": [sweep.forward_k, sweep.backward_k], "metric": "cosine" if sweep.cosine else "ip"}
             record = Record(folder, contents | lengths | {"settings": settings})
         elif resources.is_split:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="xlfast-")))
+            folder = stack.enter_context(scratch_folder())
         yield Job(device, cluster.threads if cluster else backends.thread_count(), budget, cluster, folder, record)

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from xlfast.errors import FormatError, InputError
 from xlfast.io import StrPath
+from xlfast.io.npy import stored_size
 from xlfast.search.operands import count, matrix
 
 MatrixSource = StrPath | ArrayLike
@@ -163,6 +164,9 @@ class FileMatrix(Matrix):
 
 def _open_npy(path: StrPath, dim: int | None) -> Matrix:
     try:
+        with Path(path).open("rb") as file:
+            if (size := stored_size(file)) > os.fstat(file.fileno()).st_size:
+                raise ValueError(f"its header needs {size:,} bytes")
         mapped = np.load(path, mmap_mode="r")
     except (ValueError, EOFError, OverflowError) as error:
         raise FormatError(f"{path}: not a whole .npy file of numbers ({error})") from None

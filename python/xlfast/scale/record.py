@@ -1,11 +1,13 @@
 """The record of a work folder, which ties its shards to the inputs and settings that made them."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
 from xlfast.errors import FormatError, InputError
 from xlfast.io import atomic_output
+from xlfast.io.scratch import scratch_folders_in
 
 VERSION = 1
 RECORD_FILE = "shards.json"
@@ -19,7 +21,9 @@ def _list_files(folder: Path) -> list[Path]:
 
 def remove_shards(folder: Path) -> None:
     """Remove our own files, and the folder if it holds nothing else."""
-    for path in (*_list_files(folder), *folder.glob(".xlfast-*.partial"), folder / RECORD_FILE, folder / LOCK_FILE):
+    for unfinished in scratch_folders_in(folder):
+        shutil.rmtree(unfinished, ignore_errors=True)
+    for path in (*_list_files(folder), folder / RECORD_FILE, folder / LOCK_FILE):
         path.unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()

@@ -8,6 +8,7 @@ from pathlib import Path
 from xlfast.corpus.languages import language_code
 from xlfast.errors import FormatError, InputError
 from xlfast.io import StrPath, atomic_output
+from xlfast.io.inputs import read_json
 from xlfast.smt.costs import Cost
 from xlfast.smt.decoder import Decoder, Search
 from xlfast.smt.language_model import LanguageModel
@@ -47,13 +48,15 @@ class ModelFolder:
         if not path.is_file():
             raise InputError(f"{folder}: not a result of `xlfast smt train`, as it has no {MANIFEST_FILE}")
         try:
-            manifest = json.loads(path.read_bytes())
+            manifest = read_json(path)
             found = manifest["format"], manifest["version"]
             if found == (_KIND, _VERSION):
                 first, second = map(str, manifest["languages"])
                 systems = {name: System(**parts) for name, parts in manifest["systems"].items()}
                 costs = {name: Cost(**cost) for name, cost in manifest["costs"].items()}
-                return cls(Path(folder), (first, second), systems, costs)
+                model = cls(Path(folder), (first, second), systems, costs)
+                model.contents()  # Fails unless every name makes a path.
+                return model
         except (AttributeError, KeyError, TypeError, ValueError):
             raise FormatError(f"{path}: not the manifest of an {_KIND}, or a damaged one") from None
         raise FormatError(f"{path}: this is {found[0]} version {found[1]}, but only {_KIND} {_VERSION} can be read")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from xlfast import _decoder
 from xlfast.backends import thread_count
-from xlfast.corpus.lines import Sources, as_paths, lines_of, read_blocks
+from xlfast.corpus.lines import Sources, as_paths, entry_blocks, lines_of, read_blocks
 from xlfast.errors import InputError, XlfastWarning
 from xlfast.io import StrPath, atomic_output, check_outputs, input_name
 from xlfast.io.pipeline import map_ahead
@@ -113,6 +113,6 @@ def read_arpa(arpa: StrPath, out: StrPath) -> LanguageModel:
     check_outputs([arpa], [out])
     reader = _decoder.ArpaReader()
     with blamed_on(arpa):
-        for block in read_blocks(arpa, "reading"):
+        for block in entry_blocks(arpa):
             reader.read(block)
         return _stored(reader.finish(), out)

@@ -1,7 +1,6 @@
 """Moses's text formats: phrase tables, reordering tables and the weights of a moses.ini."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import astuple
 from typing import Any
 
@@ -9,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlfast._decoder import REORDERING_SCORES, MosesReader
-from xlfast.corpus.lines import block_of, filled_lines, lines_of, read_blocks, write_blocks
+from xlfast.corpus.lines import block_of, entry_blocks, filled_lines, lines_of, write_blocks
 from xlfast.corpus.ngrams import ABSENT, pair_keys, positions_in
 from xlfast.errors import FormatError, InputError
 from xlfast.io import StrPath, check_outputs, input_name
-from xlfast.io.outputs import compressed, raw_output
+from xlfast.io.outputs import compressed, outputs_together, raw_output
 from xlfast.io.pipeline import map_ahead
 from xlfast.smt import phrase_table
 from xlfast.smt.mapped import blamed_on
@@ -36,7 +35,7 @@ _SIZES = dict.fromkeys(_FEATURES[1:], 1) | {"LexicalReordering0": REORDERING_SCO
 
 def _read_entries(reader: MosesReader, path: StrPath) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.float32]]:
     with blamed_on(path):
-        for block in read_blocks(path, "reading"):
+        for block in entry_blocks(path):
             reader.read(block)
     sources, targets, scores = reader.next_file(REORDERING_SCORES)
     if not len(sources):
@@ -82,7 +81,7 @@ def write_table(table: PhraseTable, phrases: StrPath, *, reordering: StrPath | N
     check_outputs([table.path], [phrases, reordering])
     if reordering is not None and not table.has_reordering:
         raise InputError(f"{table.path} has no reordering scores to write")
-    with ExitStack() as stack:
+    with outputs_together() as stack:
         for path, of_reordering in ((phrases, False), (reordering, True)):
             if path is not None:
                 stack.enter_context(raw_output(path)).writelines(_pieces(table, path, of_reordering))

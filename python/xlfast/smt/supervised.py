@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from xlfast.corpus.lines import block_of, write_blocks
+from xlfast.io.scratch import scratch_folder
 from xlfast.smt.extraction import extract_table
 from xlfast.smt.folder import System
 from xlfast.smt.language_model import estimate
@@ -27,9 +27,9 @@ def _estimate(lines: Sequence[str], held_out: Sequence[str], more: Sequence[Path
     """A line that `more` repeats is left out: tuning must not meet lines that the model has learned."""
     taken = {*lines, *held_out}
     others = (line for path in more for line in tokenised_lines(path) if line not in taken)
-    with TemporaryDirectory(prefix=".estimating-", dir=out.parent) as scratch:
-        write_blocks((f"{line}\n".encode() for line in chain(lines, others)), Path(scratch, "text"))
-        estimate(Path(scratch, "text"), out)
+    with scratch_folder(out.parent) as scratch:
+        write_blocks((f"{line}\n".encode() for line in chain(lines, others)), scratch / "text")
+        estimate(scratch / "text", out)
 
 
 def _align_stage(run: Run, parallel: Sequence[Path], monolingual: Sequence[Path]) -> Stage:

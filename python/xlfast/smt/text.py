@@ -6,7 +6,6 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from xlfast.corpus.forms import TextForm
 from xlfast.corpus.lines import lines_of, read_blocks, write_blocks
 from xlfast.corpus.preparation import prepare, prepare_parallel
 from xlfast.errors import InputError
+from xlfast.io.scratch import scratch_folder
 
 _MONOLINGUAL_LIMITS = Limits(min_tokens=3, max_tokens=80)
 _PARALLEL_LIMITS = Limits(max_tokens=80)
@@ -60,8 +60,8 @@ def prepare_monolingual(
     raw: Path, train: Path, held_out: Path, casing: Path, *, lang: str, held_out_lines: int, seed: int, encoding: str
 ) -> None:
     """Tokenise, truecase, clean, deduplicate and shuffle a text, and set some lines aside for tuning."""
-    with TemporaryDirectory(prefix=".preparing-", dir=train.parent) as scratch:
-        tokens = Path(scratch, "tokens")
+    with scratch_folder(train.parent) as scratch:
+        tokens = scratch / "tokens"
         prepare(
             raw,
             tokens,
@@ -86,8 +86,8 @@ def prepare_pairs(
     raw: Sequence[Path], casing: Sequence[Path], *, langs: Sequence[str], held_out_lines: int, seed: int, encoding: str
 ) -> tuple[Pairs, Pairs]:
     """Do the same for parallel files, and return the training pairs and those set aside."""
-    with TemporaryDirectory(prefix=".preparing-", dir=casing[0].parent) as scratch:
-        tokens = [Path(scratch, lang) for lang in langs]
+    with scratch_folder(casing[0].parent) as scratch:
+        tokens = [scratch / lang for lang in langs]
         prepare_parallel(
             raw,
             tokens,

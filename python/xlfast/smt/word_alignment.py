@@ -7,7 +7,6 @@ from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from xlfast.corpus.processes import run_in_process
 from xlfast.errors import MissingExtraError
 from xlfast.io import StrPath
 from xlfast.io.archive import Arrays, read_archive, write_archive
+from xlfast.io.scratch import scratch_folder
 from xlfast.smt.ragged import Ragged
 
 _KIND, _VERSION = "xlfast aligned text", 1
@@ -85,14 +85,15 @@ def require_aligner() -> Any:
         ) from error
 
 
-def _links(sources: Sequence[str], targets: Sequence[str], passes: int, scratch: str, threads: int) -> Ragged:
+def _links(sources: Sequence[str], targets: Sequence[str], passes: int, scratch: Path, threads: int) -> Ragged:
     os.environ.update(OMP_NUM_THREADS=str(threads), OMP_WAIT_POLICY="passive")
     library = require_aligner()
-    text, *tables = (str(Path(scratch, name)) for name in ("text", "forward", "backward"))
+    text, *tables = (str(scratch / name) for name in ("text", "forward", "backward"))
     write_blocks((f"{source} ||| {target}\n".encode() for source, target in zip(sources, targets, strict=True)), text)
     library.generate_alignment_probabilities(
         text, *tables, iterations=passes, favor_diagonal=True, optimize_tension=True, variational_bayes=True
     )
+    (scratch / "room").write_bytes(bytes(1 << 16))  # On a full disk, the library cuts its tables short in silence.
     aligner = library.Aligner(*tables)
     parts = []
     for start in range(0, len(sources), _PAIRS_A_CALL):
@@ -105,7 +106,7 @@ def _links(sources: Sequence[str], targets: Sequence[str], passes: int, scratch:
 
 def align_words(sources: Sequence[str], targets: Sequence[str], *, passes: int = 5) -> AlignedText:
     """Train an aligner on these tokenised lines, of which none is empty, and align them."""
-    with TemporaryDirectory(prefix="xlfast-") as scratch:
+    with scratch_folder() as scratch:
         # The library holds the GIL, and its OpenMP threads would hang a later fork.
         links = run_in_process(partial(_links, sources, targets, passes, scratch, thread_count()))
     numbers: dict[str, int] = {}

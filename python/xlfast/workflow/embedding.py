@@ -1,13 +1,13 @@
 """`xlfast embed`: texts in, vector files out."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from xlfast.embedding.phrases import embed_phrases
 from xlfast.embedding.words import embed, embed_joint
 from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, check_outputs, writer
+from xlfast.io.outputs import outputs_together
 
 
 def embed_files(
@@ -24,7 +24,7 @@ def embed_files(
     if joint and phrases is not None:
         raise InputError("a joint model cannot take --phrases")
     check_outputs([*sources, phrases], outs)
-    with ExitStack() as stack:
+    with outputs_together() as stack:
         # Opened first, so that a bad path fails before the training.
         writers = [stack.enter_context(writer(out)) for out in outs]
         if joint:

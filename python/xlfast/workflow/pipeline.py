@@ -11,7 +11,7 @@ from typing import Any
 
 from xlfast.corpus.casing import check_case
 from xlfast.corpus.languages import language_of
-from xlfast.corpus.lines import block_of, write_blocks
+from xlfast.corpus.lines import write_blocks
 from xlfast.corpus.preparation import prepare
 from xlfast.corpus.subwords import DEFAULT_SIZE, apply_subwords, check_method, learn_subwords
 from xlfast.corpus.vocabulary import count_words, write_vocabulary
@@ -87,7 +87,8 @@ def map_stage(stages: Stages, vectors: list[Path], pairs: Iterable[tuple[str, st
     if pairs is not None:
         dictionaries.append(out / STAGE_FOLDER / "dictionary.tsv")  # In UTF-8, as the vectors are.
         dictionaries[0].parent.mkdir(parents=True, exist_ok=True)
-        write_blocks([block_of(map("\t".join, pairs))], dictionaries[0])
+        lines = (f"{source}\t{target}\n".encode(errors="surrogateescape") for source, target in pairs)
+        write_blocks(lines, dictionaries[0])
     inputs, settings = [*vectors, *dictionaries], options.describe()
     resume = stages.was_started("map", inputs, settings)
     work = partial(map_files, vectors[:1], vectors[1], out, options, dictionaries=dictionaries, resume=resume)

@@ -32,7 +32,8 @@ def _setting_value(text: str) -> Any:
 def _print_matches(counts: dict[str, Any]) -> None:
     for side, count in counts.items():
         share = f", which make up {count['coverage']:.1%} of the text" if count.get("coverage") else ""
-        click.echo(f"{side}: vectors for {count['matched']:,} of {count['tokens']:,} tokens{share}", err=True)
+        found = f"vectors for {count['matched']:,} of {count['tokens']:,} tokens{share}"
+        click.echo(f"{side}: {found}; the other rows start at random", err=True)
 
 
 def _print_start(record: dict[str, Any]) -> None:

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import time
-from contextlib import ExitStack
 from typing import TextIO
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from xlfast.compat.vecmap._map_flags import parse
 from xlfast.dense import Floats, Indices, matmul
 from xlfast.io import Dictionary, Embeddings, check_outputs, load, read_dictionary, writer
+from xlfast.io.outputs import outputs_together
 from xlfast.mapping.judging import judge_maps, warn_if_failed
 from xlfast.mapping.methods import vecmap
 from xlfast.mapping.problem import Problem, Record
@@ -54,12 +54,12 @@ def main(arguments: list[str]) -> None:
         device=flags.device,
     )
 
-    with ExitStack() as stack:
+    with outputs_together() as stack:
         outputs = [
             stack.enter_context(writer(path, count=len(table), format="text", encoding=flags.encoding))
             for path, table in zip((flags.src_output, flags.trg_output), tables, strict=True)
         ]
-        log = stack.enter_context(open(flags.log, "w", encoding=flags.encoding)) if flags.log else None  # noqa: PTH123
+        log = stack.enter_context(open(flags.log, "w", encoding=flags.encoding)) if flags.log else None  # noqa: PTH123, SIM115
         pairs = vecmap.starting_pairs(problem, settings, flags.start)
         if flags.self_learning:
             checker = _Validation(validation, source, target, problem) if validation else None

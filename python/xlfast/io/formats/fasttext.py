@@ -14,7 +14,7 @@ from xlfast import _vectors
 from xlfast.errors import FormatError
 from xlfast.io.embeddings import Embeddings
 from xlfast.io.formats.table import Table, block_slices, check_width, joined, table_of
-from xlfast.io.inputs import StrPath, input_name, map_file, open_input, peek
+from xlfast.io.inputs import MAX_LINE, StrPath, input_name, map_file, open_input, peek
 from xlfast.io.pipeline import map_ahead
 
 MAGIC = struct.pack("<i", 793712314)
@@ -22,7 +22,8 @@ VERSION = 12
 
 # Version, width, model, buckets, shortest and longest n-gram, entries, words, pruned n-grams; the rest is skipped.
 _HEADER = struct.Struct("<4x ii 24x iiii 12x ii 12x q")
-_ENTRY = re.compile(rb"([^\0\n]*)\0.{9}", re.DOTALL)
+# A word, its count and its type. A run of zeros is no entry.
+_ENTRY = re.compile(rb"(?!\0{10})([^\0\n]{0,%d})\0.{9}" % MAX_LINE, re.DOTALL)
 _MATRIX = struct.Struct("<?qq")  # quantised, rows, columns
 _SUPERVISED = 3
 

@@ -46,6 +46,9 @@ class _Storage:
 
 # The unpickler written in C would allocate whatever memo size a file asks for.
 class _Unpickler(pickle._Unpickler):
+    # So would this instruction, which no table holds.
+    dispatch = {code: load for code, load in pickle._Unpickler.dispatch.items() if code != pickle.BYTEARRAY8[0]}  # noqa: RUF012
+
     def __init__(self, file: Any) -> None:
         super().__init__(file, encoding="utf-8", errors="surrogateescape")
         self.storages: dict[str, _Storage] = {}
@@ -102,7 +105,8 @@ def _words_and_vectors(data: mmap.mmap) -> tuple[list[str], NDArray[Any]]:
     if not isinstance(saved, dict) or not {"dico", "vectors"} <= saved.keys():
         raise ValueError("it holds no 'dico' and 'vectors'")
     storage, offset, shape, strides = saved["vectors"].arguments[:4]
-    values = np.frombuffer(bytes_of(storage), storage.dtype)
+    stored = bytes_of(storage)
+    values = np.frombuffer(stored, storage.dtype, len(stored) // storage.dtype.itemsize)
     if storage.dtype.kind != "f" or len(shape) != 2 or not 0 < shape[0] * shape[1] <= len(values):
         raise ValueError("its vectors are truncated, or no matrix of floats")
     size = values.itemsize

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xlfast.errors import FormatError, InputError, MissingExtraError, XlfastError
 from xlfast.io.formats.table import Table, table_of
 from xlfast.io.formats.tokens import plain_words
-from xlfast.io.inputs import map_file, read_lines
+from xlfast.io.inputs import map_file, read_json, read_lines
 
 HUB_PREFIX = "hf:"
 
@@ -62,7 +62,7 @@ def _weights(find: Finder, name: str) -> Path:
         return path
     if index := find(f"{_WEIGHTS}.index.json"):
         with _parsing(index):
-            shards = json.loads(index.read_bytes())["weight_map"]
+            shards = read_json(index)["weight_map"]
             if path := find(Path(shards[_table_name(shards, index)]).name):
                 return path
     raise FormatError(f"{name}: not a vector file, nor a model with {_WEIGHTS}; no other weights are read")
@@ -71,7 +71,7 @@ def _weights(find: Finder, name: str) -> Path:
 def _words(find: Finder, name: str) -> dict[str, int]:
     if path := find("tokenizer.json"):
         with _parsing(path):
-            tokeniser = json.loads(path.read_bytes())
+            tokeniser = read_json(path)
             model, added = tokeniser["model"], tokeniser.get("added_tokens") or []
             rows = model["vocab"]
             if isinstance(rows, list):
@@ -82,7 +82,7 @@ def _words(find: Finder, name: str) -> dict[str, int]:
         return plain_words({token: number - 1 for number, token in read_lines(path)}, set(), {})
     if path := find("vocab.json"):
         with _parsing(path):
-            return plain_words(json.loads(path.read_bytes()), set(), {})
+            return plain_words(read_json(path), set(), {})
     raise FormatError(f"{name}: the model has no tokenizer.json, vocab.txt or vocab.json to name its rows")
 
 
