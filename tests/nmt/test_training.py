@@ -50,6 +50,17 @@ def test_vectors_are_in_the_model_row_by_row_and_frozen_rows_never_change(train,
             assert frozen[token].tobytes() != start[token].tobytes()
 
 
+def test_damping_holds_pretrained_rows_back_and_leaves_a_random_start_alone(train, tmp_path):
+    def target_table(name, **changes):
+        train(name, keep_best=False, **changes)
+        return Model.load(tmp_path / name).weights[TABLES[1]]
+
+    start = target_table("start", steps=1, rate=1e-30)
+    damped, free = (np.abs(target_table(str(damping), damping=damping) - start).mean() for damping in (0.1, 0))
+    assert 0 < damped < free / 5
+    np.testing.assert_equal(*(target_table(f"random{damping}", init="random", damping=damping) for damping in (0.1, 0)))
+
+
 def test_a_random_start_takes_only_the_width_and_the_casing_from_the_vectors(train, tmp_path):
     record = train(init="random", steps=1, rate=1e-30)
     assert (record["settings"]["width"], record["vectors"]["source"]["matched"]) == (WIDTH, 0)
@@ -57,8 +68,10 @@ def test_a_random_start_takes_only_the_width_and_the_casing_from_the_vectors(tra
     assert record["validations"][0]["lexicon"] < 0.2
 
 
-@pytest.mark.parametrize("changes", [{}, {"joint": 1.0, "accumulate": 2}, {"freeze": True}])
-def test_a_killed_run_resumes_to_the_same_weights(train, tmp_path, changes):
+@pytest.mark.parametrize("changes", [{}, {"joint": 1.0, "swap": 0.5, "accumulate": 2}, {"freeze": True}])
+def test_a_killed_run_resumes_to_the_same_weights(train, tmp_path, changes, monkeypatch):
+    monkeypatch.setattr("xlfast.nmt.swapping._FUNCTION_WORDS", 0)
+
     def kill(validation):
         if validation["step"] == 4:
             raise KeyboardInterrupt

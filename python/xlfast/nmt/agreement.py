@@ -11,7 +11,7 @@ from xlfast.nmt.tables import SPECIALS
 from xlfast.nmt.vocabulary import Sentences, index_of
 from xlfast.search import csls, csls_queries
 
-_INDUCED_AMONG = 10_000
+_INDUCED_AMONG = 20_000
 _COUNTED_TOKENS = 3000
 _COUNTED_PAIRS = 50_000
 _LEAST_MEETINGS = 5

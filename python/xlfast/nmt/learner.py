@@ -23,11 +23,13 @@ from xlfast.nmt.batches import Batch
 from xlfast.nmt.runtime import seed_torch
 from xlfast.nmt.settings import Settings
 from xlfast.nmt.shortcuts import BlockedLoss, MaskPool, pool_dropout
+from xlfast.nmt.swapping import Swapper
 from xlfast.nmt.tables import PADDING, Rows
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 _OUT_OF_MEMORY = "the GPU ran out of memory; halve --batch-tokens and double --accumulate"
 _LEAST_LOSS_SCALE = 2**-10
+_EPSILON = 1e-9
 
 
 class _Optimiser(Optimizer):  # type: ignore[misc]
@@ -35,12 +37,15 @@ class _Optimiser(Optimizer):  # type: ignore[misc]
 
     extra_loss: Callable[[], Tensor] | None = None
 
-    def configure(self, model: nn.Module, settings: Settings) -> torch.optim.Optimizer:
-        tables = set(network.tables_of(model))
-        decayed = [weight for weight in model.parameters() if weight.dim() > 1 and weight not in tables]
-        others = [weight for weight in model.parameters() if weight.dim() == 1 or weight in tables]
-        groups = [{"params": decayed, "weight_decay": settings.weight_decay}, {"params": others, "weight_decay": 0}]
-        adam = torch.optim.AdamW(groups, betas=(0.9, settings.beta2), eps=1e-9, fused=True)
+    def configure(self, model: nn.Module, settings: Settings, damping: float) -> torch.optim.Optimizer:
+        of_tokens = dict.fromkeys([*network.tables_of(model), model.generator.bias])
+        others = [weight for weight in model.parameters() if weight not in of_tokens]
+        groups = [
+            {"params": [weight for weight in others if weight.dim() > 1], "weight_decay": settings.weight_decay},
+            {"params": [weight for weight in others if weight.dim() == 1]},
+            {"params": list(of_tokens), "eps": _EPSILON + damping},
+        ]
+        adam = torch.optim.AdamW(groups, betas=(0.9, settings.beta2), eps=_EPSILON, weight_decay=0, fused=True)
         self._optimizer, self._learning_rate, self._learning_rate_decay_fn = adam, 1, settings.learning_rate
         return adam
 
@@ -84,17 +89,17 @@ class Learner:
         self,
         model: Any,
         settings: Settings,
-        frozen: Sequence[Rows],
+        pretrained: Sequence[Rows],
         device: torch.device,
         on_update: Callable[[], object],
     ) -> None:
         self.model, self._settings, self._device = model.to(device), settings, device
-        for table, rows in zip(network.tables_of(model), frozen, strict=False):
+        for table, rows in zip(network.tables_of(model), pretrained if settings.freeze else [], strict=False):
             # Adam leaves a row exactly as it is while its gradient has always been zero.
             positions = torch.from_numpy(rows.positions).to(device)
             table.register_hook(lambda gradient, positions=positions: gradient.index_fill(0, positions, 0))  # type: ignore[no-untyped-call]
         self._optimiser = _Optimiser.from_opt(model, network.options(settings, device))
-        self._adam = self._optimiser.configure(model, settings)
+        self._adam = self._optimiser.configure(model, settings, settings.damping if pretrained else 0)
         self._masks = MaskPool()
 
         def loss(smoothing: float) -> Any:
@@ -131,13 +136,18 @@ class Learner:
 
     def train(self, batches: Iterator[Batch], steps: int) -> tuple[float, int]:
         """Make `steps` updates, and return their mean loss and their number of target tokens."""
-        seed_torch(self._settings.seed, self.step)
+        settings = self._settings
+        seed_torch(settings.seed, self.step)
         self._masks.renew()
-        if self._settings.joint:
-            pairs = torch.from_numpy(induce_pairs(*self.tables())).to(self._device)
-            tables = network.tables_of(self.model)
-            self._optimiser.extra_loss = partial(_disagreement, tables, pairs, self._settings.joint)
-        count = steps * self._settings.accumulate
+        if settings.joint or settings.swap:
+            source, target = self.tables()
+            pairs = induce_pairs(source, target)
+            if settings.joint:
+                held = torch.from_numpy(pairs).to(self._device)
+                self._optimiser.extra_loss = partial(_disagreement, network.tables_of(self.model), held, settings.joint)
+            if settings.swap:
+                batches = map(Swapper(source, target, pairs, settings.swap, [settings.seed, self.step]), batches)
+        count = steps * settings.accumulate
         totals = self._trainer.train(self._on_device(islice(batches, count)), train_steps=0)
         if totals.n_batchs < count:  # OpenNMT-py skips a batch that does not fit.
             raise DeviceError(_OUT_OF_MEMORY)

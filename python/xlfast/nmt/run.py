@@ -55,7 +55,7 @@ def run(
         seed_torch(settings.seed)
         model = network.build(settings, task.tokens)
         network.initialise(model, settings, task.rows, task.train.target)
-        learner = Learner(model, settings, task.rows if settings.freeze else [], device, advance)
+        learner = Learner(model, settings, task.rows, device, advance)
 
         def validate(**figures: float) -> Validation:
             perplexity, accuracy = learner.validate(map(task.dev.batch, task.dev.epoch(0, 0)))

@@ -12,8 +12,8 @@ DEFAULT_WIDTH = 128
 MAX_WIDTH = 4096
 MAX_TOKENS = 1000
 _HEAD_WIDTH = 32
-_SHARES = ("dropout", "attention_dropout", "label_smoothing")
-_MAY_BE_ZERO = (*_SHARES, "joint", "seed", "weight_decay", "merges")
+_SHARES = ("swap", "dropout", "attention_dropout", "label_smoothing")
+_MAY_BE_ZERO = (*_SHARES, "joint", "seed", "weight_decay", "damping", "merges")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Settings:
     init: str = "pretrained"  # With no vectors, the start is random either way.
     freeze: bool = False
     joint: float = 0.0  # Weight of the term that keeps the two tables aligned.
+    swap: float = 0.0  # Share of the word pairs in the training text that give way to a similar pair.
     seed: int = 0
 
     width: int | None = None
@@ -49,6 +50,7 @@ class Settings:
     schedule: str = "linear"
     beta2: float = 0.98
     weight_decay: float = 0.0
+    damping: float = 1e-3  # Adam's epsilon for pre-trained tables: a rare token's row moves less than a common one's.
     validate_every: int = 500
     keep_best: bool = True
 
@@ -119,6 +121,7 @@ PRESETS = {
         warmup=8000,
         schedule="noam",
         beta2=0.998,
+        damping=0.0,
         validate_every=1000,
         keep_best=False,
     ),

@@ -33,7 +33,7 @@ _SHORTEST_PART = 16
 
 
 def _task(text: PreparedText, vectors: Sequence[Embeddings], settings: Settings, dictionary: Dictionary | None) -> Task:
-    tokens = build_vocabularies(text.train, text.codes, vectors[0] if vectors else None, settings)
+    tokens = build_vocabularies(text.train, text.codes, vectors, settings)
 
     def pairs(files: Sequence[Path]) -> Pairs:
         source, target = (read_sentences(path, text.codes, side) for path, side in zip(files, tokens, strict=True))

@@ -16,6 +16,8 @@ from xlfast.io import Embeddings
 from xlfast.nmt.settings import Settings
 from xlfast.nmt.tables import SPECIALS, UNKNOWN
 
+_SWAPPED_IN = 10_000
+
 
 def _blocks(path: Path, segmenter: Segmenter | None) -> Iterable[bytes]:
     blocks = read_blocks(path, "reading")
@@ -37,23 +39,26 @@ def _side_counts(path: Path, codes: Path | None, extra: Sequence[str], min_count
 
 
 def build_vocabularies(
-    train: Sequence[Path], codes: Path | None, source_vectors: Embeddings | None, settings: Settings
+    train: Sequence[Path], codes: Path | None, vectors: Sequence[Embeddings], settings: Settings
 ) -> list[list[str]]:
     """Return the source's and the target's tokens, most frequent first, after the special ones.
 
-    The source also gets words that have a vector but are rare in the training text, or absent from it.
+    The source also gets words that have a vector but are rare in the training text, or absent from it. So does the
+    target if words are swapped, since nothing else would teach a model to write them.
     """
-    with_vector = source_vectors.words[: settings.vocabulary] if source_vectors else []
+    with_vector = vectors[0].words[: settings.vocabulary] if vectors else []
+    swapped_in = vectors[1].words[:_SWAPPED_IN] if vectors and settings.swap else []
     source = Counter(_side_counts(train[0], codes, with_vector, settings.min_count))
-    target = Counter(_side_counts(train[1], codes, [], settings.min_count))
+    target = Counter(_side_counts(train[1], codes, swapped_in, settings.min_count))
     if settings.shared_vocabulary:
         source = target = source + target
+        with_vector = swapped_in = [*swapped_in, *with_vector]
 
     def listed(counts: Counter[str], extra: Sequence[str]) -> list[str]:
         tokens = dict.fromkeys(chain(SPECIALS, (token for token, _ in counts.most_common()), extra))
         return list(tokens)[: settings.vocabulary + len(SPECIALS)]
 
-    return [listed(source, with_vector), listed(target, with_vector if settings.shared_vocabulary else [])]
+    return [listed(source, with_vector), listed(target, swapped_in)]
 
 
 def index_of(tokens: Sequence[str]) -> dict[str, int]:

@@ -77,6 +77,7 @@ def command() -> None:
 )
 @click.option("--freeze", is_flag=True, default=None, help="Keep the pre-trained rows as they are.")
 @click.option("--joint", type=float, metavar="WEIGHT", help="Keep the two tables aligned while they are tuned.")
+@click.option("--swap", type=float, metavar="SHARE", help="Vary the training pairs with similar word pairs; try 0.5.")
 @click.option("--steps", type=int, metavar="N", help="Updates.")
 @click.option("--width", type=int, metavar="N", help="[default: that of the vectors]")
 @click.option("--dropout", type=float)
