@@ -1,3 +1,4 @@
+import re
 import warnings
 
 import numpy as np
@@ -48,3 +49,18 @@ def test_a_good_map_passes_though_the_files_begin_with_unrelated_words():
 def test_a_long_search_on_few_unrelated_words_fails(dictionary):
     tables = [make_vectors(100, 300, seed=seed) for seed in (1, 2)]
     assert verdict_of(*tables, dictionary=dictionary, seed=np.uint32(0)) == "failed"
+
+
+def test_count_based_vectors_need_more_agreement(real_data, tmp_path):
+    tables = []
+    for half, code in enumerate(("de", "en")):
+        lines = (real_data / "multi30k" / f"train.{code}").read_text().lower().split("\n")[half::2]
+        (tmp_path / code).write_text("\n".join(" ".join(re.findall(r"\w+|[.,]", line)) for line in lines))
+        tables.append(xlfast.embed(tmp_path / code, model="svd", dim=50))
+    words = min(map(len, tables))
+    wrong = [(tables[0].words[100 + row], tables[1].words[words - 1 - row]) for row in range(40)]
+    settings = {"mode": "semi-supervised", "keep": 0.5, "patience": 3, "threshold": 3e-4}
+    with pytest.warns(xlfast.XlfastWarning, match="probably failed"):
+        failed = xlfast.align(*tables, method="vecmap", dictionary=wrong, settings=settings)
+    assert failed.report["evidence"]["value"] > 0.093  # Enough to pass between predictive vectors.
+    assert verdict_of(*tables) == "aligned"

@@ -34,6 +34,9 @@ _LONG_RUN_ALLOWANCE = (50, 300), (0, 0.02)
 _SMALL_WORDS, _SMALL_WIDTH, _NULL_RUNS = 1000, 40, 4
 _FREE_SEARCH_FACTOR = 1.3  # Random tables lack the clusters that a long search can match.
 _HIGHEST_NARROW_THRESHOLD = 0.96
+# Tight groups of words, as in count-based spaces, agree under any map. A long failed search seldom beats a short blind
+# one by the margin. Blind searches cost time, so they are run only for a result within the factor of its threshold.
+_BLIND_SEARCH, _BLIND_MARGIN, _DOUBTFUL_FACTOR = Schedule(cutoff=2000, keep=1, max_iterations=8), 0.04, 1.6
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,18 @@ class Judge:
             needed = _FREE_SEARCH_FACTOR * (needed + noise)
         return min(needed, _HIGHEST_NARROW_THRESHOLD if narrow else CERTAIN)
 
+    def blind_agreement(self) -> float:
+        """Return what a few rounds of self-learning reach on our own tables, from random pairs."""
+        width = min(_PAIRS, *(rows.shape[1] for rows in self._tables))
+        x, z = (Components(rows).view(rows, width) for rows in self._tables)
+        words = min(len(x), len(z), _BLIND_SEARCH.cutoff)
+        values = []
+        for seed in range(_NULL_RUNS):
+            start = np.column_stack([np.arange(words), np.random.default_rng(seed).permutation(words)])
+            pairs = self_learn(x, z, start, _BLIND_SEARCH, device=self._device).pairs
+            values.append(self.agreement(matmul(x, procrustes(x, z, pairs)), z).value)
+        return float(np.median(values))
+
     def _agreement_by_chance(self, seed: int) -> float:
         """Return what self-learning reaches between random tables with the sizes and spectra of ours."""
         random = np.random.default_rng(seed)
@@ -137,12 +152,17 @@ def judge(
         explanation = f"it takes at least {_FEWEST_WORDS} words a side to tell an alignment from chance"
         return Verdict(given_pairs > 0, {"measure": "none", "note": explanation}, explanation)
     x, width = x[:WORDS], min(x.shape[1], z.shape[1])
-    allowance = float(np.interp(width, *_LONG_RUN_ALLOWANCE)) if given_pairs < width else 0
+    is_searched = given_pairs < width
+    allowance = float(np.interp(width, *_LONG_RUN_ALLOWANCE)) if is_searched else 0
 
     def measure(targets: Floats, judge: Judge | None = None) -> tuple[Agreement, float]:
         judge = judge or Judge(x, targets, device=device)
         agreement = judge.agreement(_mapped(x, maps[0]), _mapped(targets, maps[1]))
-        return agreement, judge.threshold(agreement, given_pairs=given_pairs, allowance=allowance)
+        threshold = judge.threshold(agreement, given_pairs=given_pairs, allowance=allowance)
+        is_large = min(len(x), len(targets)) >= _SMALL_WORDS and width >= _SMALL_WIDTH
+        if is_searched and is_large and threshold <= agreement.value < _DOUBTFUL_FACTOR * threshold:
+            threshold = max(threshold, judge.blind_agreement() + _BLIND_MARGIN)
+        return agreement, threshold
 
     agreement, threshold = measure(z[:WORDS], frequent)
     if agreement.value < threshold and given_pairs and len(z) > WORDS:
