@@ -7,6 +7,8 @@ import pytest
 
 import gpus
 
+pytest_plugins = ["extras"]
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import shapes
 import xlfast
+from extras import needs
 from xlfast.bench import checks
 from xlfast.cli import bench, main
 from xlfast.search import csls_with_means
@@ -25,6 +26,7 @@ def test_each_case_runs_and_checks_itself(capsys, case, count):
 
 
 @pytest.mark.parametrize("metric", ["ip", "cosine", "l2"])
+@needs("faiss")
 def test_the_index_case(capsys, metric):
     sizes = ["--vocab", 900, "--dim", 24, "--queries", 1, "--queries", 200, "-k", 5]
     results = results_of(capsys, "index", "--metric", metric, *sizes)

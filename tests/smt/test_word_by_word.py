@@ -3,9 +3,12 @@ import pytest
 
 import xlfast
 from corpora import written
+from extras import needs
 from toy_languages import WORDS, sentences, text_file, word
 from xlfast.cli.main import program, run
 from xlfast.smt import WordTranslator
+
+pytestmark = needs("sacremoses")
 
 PAIRS = {"le": "the", "chat": "cat", "dort": "sleeps", "l'": "an", "oiseau": "owl", "1997": "1998", "!": "?"}
 

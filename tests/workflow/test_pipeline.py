@@ -6,10 +6,13 @@ import pytest
 
 import xlfast
 from corpora import written
+from extras import needs
 from toy_study import PAIRS, WORDS, language
 from xlfast.cli.main import program, run
 from xlfast.errors import FormatError, InputError
 from xlfast.workflow import pipeline as module
+
+pytestmark = needs("sacremoses", "scipy")
 
 QUICK = {"model": "svd", "dim": 20, "window": 1}
 ALL_STAGES = ["prepare source", "prepare target", "embed source", "embed target", "map"]
