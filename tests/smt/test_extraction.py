@@ -1,9 +1,12 @@
+import re
 from collections import Counter, defaultdict
 from itertools import product
 
 import numpy as np
 import pytest
 
+from extras import needs
+from xlfast.smt import fast_align
 from xlfast.smt.extraction import extract_table
 from xlfast.smt.ragged import Ragged
 from xlfast.smt.word_alignment import AlignedText, align_words
@@ -108,12 +111,14 @@ def test_long_pairs_must_be_seen_twice(tmp_path):
     assert found == {"a": ["x"], "a b": [], "b c": ["y z"]}
 
 
-def test_the_aligner_follows_a_swap_and_a_word_that_becomes_two():
-    pytest.importorskip("systran_align")
+@pytest.mark.parametrize("library", [pytest.param(name, marks=needs(name)) for name in fast_align.ALIGNERS])
+def test_the_aligner_follows_a_swap_and_a_word_that_becomes_two(library, monkeypatch):
+    monkeypatch.setattr(fast_align, "ALIGNERS", {library: fast_align.ALIGNERS[library]})
     random = np.random.default_rng(0)
     rows = [random.choice(np.arange(1, 30), 6, replace=False) for _ in range(400)]
     sources = [f"s{a} s{b} s{c} s{d} s{e} s{f}" for a, b, c, d, e, f in rows]
     targets = [f"t{a} t{c} t{b} t{d} t{e} t{f}" for a, b, c, d, e, f in rows]
+    sources = [re.sub(r"\bs2\b", "NULL", line) for line in sources]  # A name that Thot keeps for itself.
     text = align_words(["one s1", *sources], ["two words t1", *targets])
     links = [sorted(map(tuple, row.tolist())) for row in np.split(text.links.values, text.links.starts[1:-1])]
     assert links[0] == [(0, 0), (0, 1), (1, 2)]

@@ -2,6 +2,7 @@ import gzip
 import json
 import shutil
 from dataclasses import asdict, replace
+from importlib.util import find_spec
 
 import pytest
 
@@ -13,10 +14,13 @@ from xlfast.cli.main import program, run
 from xlfast.errors import FormatError, InputError
 from xlfast.smt import moses, unsupervised
 from xlfast.smt.back_translation import lines_of_round
+from xlfast.smt.fast_align import ALIGNERS
 from xlfast.smt.phrase_table import PhraseTable
 
-pytest.importorskip("systran_align")
-pytestmark = pytest.mark.filterwarnings("ignore:.*too small or too repetitive")
+pytestmark = [
+    pytest.mark.skipif(not any(map(find_spec, ALIGNERS)), reason="needs a word aligner"),
+    pytest.mark.filterwarnings("ignore:.*too small or too repetitive"),
+]
 
 TINY = smt.preset(dim=32, epochs=10, sample=0, phrases=150, held_out=100, candidates=10, rounds=2, sentences=600)
 STAGES = ["prepare", "embed", "map", "words", "language-models", "induce", "tune"]

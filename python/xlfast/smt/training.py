@@ -11,13 +11,13 @@ from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
 from xlfast.io.locks import locked_for_training
 from xlfast.smt.costs import Cost, measure
+from xlfast.smt.fast_align import require_aligner
 from xlfast.smt.folder import MANIFEST_FILE, RECORD_FILE, ModelFolder
 from xlfast.smt.phrase_space import embedding_settings
 from xlfast.smt.plan import Run, Stage
 from xlfast.smt.settings import Settings
 from xlfast.smt.supervised import supervised_stages
 from xlfast.smt.unsupervised import unsupervised_stages
-from xlfast.smt.word_alignment import require_aligner
 from xlfast.workflow.stages import Stages
 
 

@@ -1,28 +1,17 @@
-"""Links between the words of sentence pairs, by fast_align in both directions and grow-diag-final-and."""
+"""Sentence pairs with links between their words."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from itertools import chain
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from xlfast.backends import thread_count
-from xlfast.corpus.lines import write_blocks
-from xlfast.corpus.processes import run_in_process
-from xlfast.errors import MissingExtraError
 from xlfast.io import StrPath
 from xlfast.io.archive import Arrays, read_archive, write_archive
-from xlfast.io.scratch import scratch_folder
+from xlfast.smt.fast_align import link_words
 from xlfast.smt.ragged import Ragged
 
 _KIND, _VERSION = "xlfast aligned text", 1
 _PARTS = ("source", "target", "links")
-_PAIRS_A_CALL = 5000
 
 
 @dataclass(frozen=True)
@@ -75,40 +64,9 @@ class AlignedText:
         return AlignedText(self.words, self.target, self.source, links)
 
 
-def require_aligner() -> Any:
-    try:
-        return import_module("systran_align")
-    except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            'word alignment needs systran-align, which comes with: pip install ".[smt]". '
-            "It exists only for Python 3.10 and 3.11 on x86-64 Linux; a model trained there translates anywhere"
-        ) from error
-
-
-def _links(sources: Sequence[str], targets: Sequence[str], passes: int, scratch: Path, threads: int) -> Ragged:
-    os.environ.update(OMP_NUM_THREADS=str(threads), OMP_WAIT_POLICY="passive")
-    library = require_aligner()
-    text, *tables = (str(scratch / name) for name in ("text", "forward", "backward"))
-    write_blocks((f"{source} ||| {target}\n".encode() for source, target in zip(sources, targets, strict=True)), text)
-    library.generate_alignment_probabilities(
-        text, *tables, iterations=passes, favor_diagonal=True, optimize_tension=True, variational_bayes=True
-    )
-    (scratch / "room").write_bytes(bytes(1 << 16))  # On a full disk, the library cuts its tables short in silence.
-    aligner = library.Aligner(*tables)
-    parts = []
-    for start in range(0, len(sources), _PAIRS_A_CALL):
-        batch = ([line.split(" ") for line in side[start : start + _PAIRS_A_CALL]] for side in (sources, targets))
-        rows = [found["alignments"] for found in aligner.align_batch(*batch)]
-        places = np.fromiter(chain.from_iterable(chain.from_iterable(rows)), np.int32)
-        parts.append(Ragged.sized(places.reshape(-1, 2), list(map(len, rows))))
-    return Ragged.joined(parts)
-
-
 def align_words(sources: Sequence[str], targets: Sequence[str], *, passes: int = 5) -> AlignedText:
     """Train an aligner on these tokenised lines, of which none is empty, and align them."""
-    with scratch_folder() as scratch:
-        # The library holds the GIL, and its OpenMP threads would hang a later fork.
-        links = run_in_process(partial(_links, sources, targets, passes, scratch, thread_count()))
+    links = link_words(sources, targets, passes)
     numbers: dict[str, int] = {}
     source, target = (Ragged.numbered((line.split(" ") for line in side), numbers) for side in (sources, targets))
     return AlignedText(list(numbers), source, target, links)
