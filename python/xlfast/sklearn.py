@@ -20,6 +20,8 @@ try:
 except ImportError as error:
     raise MissingExtraError('this needs scikit-learn 1.6 or later: pip install ".[sklearn]"') from error
 
+__all__ = ["KNeighborsTransformer"]
+
 _INDEX_METRICS = {"euclidean": "l2", "l2": "l2", "minkowski": "l2", "sqeuclidean": "l2", "cosine": "cosine"}
 _MODES = ("distance", "connectivity")
 
