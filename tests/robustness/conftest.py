@@ -3,11 +3,11 @@ import warnings
 
 import pytest
 
-from samples import write_samples
-
 
 @pytest.fixture(scope="session")
 def pristine(tmp_path_factory):
+    from samples import write_samples  # Imported late, because it needs the study extra.
+
     folder = tmp_path_factory.mktemp("samples")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from corpora import topic_text, written
+from extras import needs
 from folders import contents
 from mapping_cases import write_pair, xlfast
 from xlfast import XlfastError
@@ -30,14 +31,16 @@ COMMANDS = [
     "map src.vec trg.vec -d seed.txt --method procrustes --out out",
     "apply aligned src.vec --out out/a.vec",
     "lexicon aligned/source.vec aligned/target.vec --out out/a.tsv",
-    "translate aligned long.fr --out out/a",
-    "prepare long.fr short.en --out out/a.fr --out out/a.en",
-    "prepare long.fr --case true --out out/a",
-    "restore long.fr --out out/a",
+    pytest.param("translate aligned long.fr --out out/a", marks=needs("sacremoses")),
+    pytest.param("prepare long.fr short.en --out out/a.fr --out out/a.en", marks=needs("sacremoses")),
+    pytest.param("prepare long.fr --case true --out out/a", marks=needs("sacremoses")),
+    pytest.param("restore long.fr --out out/a", marks=needs("sacremoses")),
     "bpe learn long.fr --merges 30 --out out/a",
     "bpe vocab long.fr --out out/a",
     "phrases merge long.fr --out out/a",
-    "embed long.fr short.en --joint --model svd --dim 8 --out out/a.vec --out out/b.vec",
+    pytest.param(
+        "embed long.fr short.en --joint --model svd --dim 8 --out out/a.vec --out out/b.vec", marks=needs("scipy")
+    ),
     "search rows.npy rows.npy --both --out out",
     "mine long.fr short.en --src-embeddings rows.npy --trg-embeddings rows.npy --output out/a",
     "nmt export --embeddings aligned --vocab src.words trg.words --out out",
@@ -161,6 +164,7 @@ def test_a_kill_amid_the_renames_is_mended_by_the_next_run(tmp_path, renames):
     assert contents(tmp_path) == dict.fromkeys("ab", b"old" if renames < 3 else b"new")
 
 
+@needs("loky")
 def test_a_killed_worker_gets_one_line():
     with pytest.raises(XlfastError, match="worker process was killed"):
         run_in_process(lambda: os.kill(os.getpid(), signal.SIGKILL))

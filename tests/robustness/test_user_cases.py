@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from corpora import topic_text, written
+from extras import needs
 from mapping_cases import S_TO_T, T, write_dictionary, write_pair, xlfast
 from xlfast import align, load, save
 from xlfast.corpus.vocabulary import read_word_list
@@ -47,6 +48,7 @@ def test_fifty_words_a_side_run_with_every_default(tmp_path):
     assert len(load(tmp_path / "out/source.vec")) == len((tmp_path / "out/lexicon.tsv").read_text().splitlines()) == 50
 
 
+@needs("sacremoses", "scipy")
 def test_a_failed_stage_stops_the_run_with_its_own_cause(tmp_path, capsys):
     texts = written(tmp_path / "a.fr", "un seul mot\n"), written(tmp_path / "a.en", topic_text(lines=50))
     assert xlfast("pipeline", *texts, "--model", "svd", "--out", tmp_path / "out") == 2
