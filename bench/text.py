@@ -1,7 +1,7 @@
 """Time the text commands beside their peers, as whole programs, and check their output in the same run.
 
 python bench/text.py $DATA/europarl bpe --fastbpe PATH/TO/fast
-python bench/text.py $DATA/europarl prepare embed phrases memory pipeline
+python bench/text.py $DATA/europarl prepare embed pipeline
 """
 
 import argparse
@@ -20,21 +20,7 @@ from xlfast.bench.timing import XLFAST, run
 LANGUAGES = ("fr", "en")
 MERGES = 32_000
 
-SACREMOSES = """
-import sys, sacremoses
-source, out, lang = sys.argv[1:]
-normalise, tokenise = sacremoses.MosesPunctNormalizer(lang).normalize, sacremoses.MosesTokenizer(lang).tokenize
-with open(source, encoding="utf-8", newline="\\n") as lines, open(out, "w", encoding="utf-8") as file:
-    file.writelines(" ".join(tokenise(normalise(line[:-1]), escape=False)) + "\\n" for line in lines)
-"""
-GENSIM = """
-import sys, gensim.models
-source, out, threads = sys.argv[1:]
-model = gensim.models.Word2Vec(
-    corpus_file=source, vector_size=300, negative=10, sample=1e-4, alpha=0.05, epochs=5, workers=int(threads)
-)
-model.wv.save_word2vec_format(out)
-"""
+PEER = (sys.executable, "-m", "xlfast.bench.survey.peer_programs")
 FASTTEXT = """
 import sys, fasttext, numpy
 source, out, threads = sys.argv[1:]
@@ -95,8 +81,8 @@ def prepare(options):
     for lang in LANGUAGES:
         text = options.data / f"mono.{lang}"
         part = head(text, options.lines, "part")
-        theirs, *_ = run(sys.executable, "-c", SACREMOSES, part, "theirs.tok", lang)
-        start_up, *_ = run(sys.executable, "-c", SACREMOSES, os.devnull, os.devnull, lang)
+        theirs, *_ = run(*PEER, "tokenise", part, "theirs.tok", lang)
+        start_up, *_ = run(*PEER, "tokenise", os.devnull, os.devnull, lang)
         ours = xlfast("prepare", part, "--lang", lang, "--out", "ours.tok")
         same = filecmp.cmp("ours.tok", "theirs.tok", shallow=False)
         report(f"prepare {options.lines} lines of {text.name}", ours, "sacremoses", theirs, f"identical: {same}")
@@ -109,38 +95,13 @@ def prepare(options):
 def embed(options):
     text = english_tokens(options, options.lines)
     threads = len(os.sched_getaffinity(0))
-    for peer, script, settings in [
-        ("gensim", GENSIM, ["--epochs", 5]),
-        ("fastText", FASTTEXT, ["--preset", "thesis", "--dim", 100]),
+    for peer, program, settings in [
+        ("gensim", (*PEER, "word2vec", text, "theirs", 5), ["--epochs", 5]),
+        ("fastText", (sys.executable, "-c", FASTTEXT, text, "theirs", threads), ["--preset", "thesis", "--dim", 100]),
     ]:
         ours = xlfast("embed", text, *settings, "--out", "ours.vec")
-        theirs, *_ = run(sys.executable, "-c", script, text, "theirs", threads)
+        theirs, *_ = run(*program)
         report(f"embed {options.lines} lines", ours, peer, theirs, f"{line_count(Path('ours.vec')) - 1} words")
-
-
-def phrases(options):
-    text = english_tokens(options, 5 * options.lines)
-    for name, arguments in {
-        "phrases merge": ["phrases", "merge", text, "--out", "merged"],
-        "phrases list": ["phrases", "list", text, "--out", "inventory"],
-        "embed --phrases, one epoch": ["embed", text, "--phrases", "inventory", "--epochs", 1, "--out", "phrases.vec"],
-        "embed --model svd": ["embed", text, "--model", "svd", "--out", "svd.vec"],
-    }.items():
-        seconds, _, peak_bytes, _ = run(*XLFAST, *arguments)
-        megabytes = peak_bytes / 1e6
-        print(f"{name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
-
-
-def memory(options):
-    """Repeating a text adds no words, so only the input's size grows."""
-    part = head(options.data / "mono.fr", options.lines, "part.fr").read_bytes()
-    xlfast("bpe", "learn", "part.fr", "--out", "codes")
-    for repeats in (1, 10, 100):
-        with Path("repeated.fr").open("wb") as file:
-            file.writelines([part] * repeats)
-        for name, command in {"prepare": ["prepare"], "bpe apply": ["bpe", "apply", "--codes", "codes"]}.items():
-            megabytes = run(*XLFAST, *command, "repeated.fr", "--out", os.devnull).peak_bytes / 1e6
-            print(f"{name}, {repeats * len(part) / 1e6:.0f} MB of text: {megabytes:.0f} MB", flush=True)
 
 
 def pipeline(options):
@@ -164,7 +125,7 @@ def absolute(path):
 
 
 def main():
-    cases = {case.__name__: case for case in (bpe, prepare, embed, phrases, memory, pipeline)}
+    cases = {case.__name__: case for case in (bpe, prepare, embed, pipeline)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=absolute, help="the folder of mono.fr and mono.en")
     parser.add_argument("cases", nargs="+", choices=cases)
