@@ -6,7 +6,7 @@ from corpora import written
 from extras import needs
 from toy_languages import WORDS, sentences, text_file, word
 from xlfast.cli.main import program, run
-from xlfast.smt import WordTranslator
+from xlfast.smt import WordTranslator, word_by_word
 
 pytestmark = needs("sacremoses")
 
@@ -30,6 +30,15 @@ def test_a_map_folder_translates_raw_text_and_copies_the_rest(mapped, tmp_path):
     assert run(program, "xlfast", ["translate", str(mapped), str(text), f"--out={tmp_path / 'out'}"]) == 0
     assert (tmp_path / "out").read_text() == "The cat sleeps.\n\nAn owl de Zürich, 1997!\nTHE CAT\n"
     assert WordTranslator(mapped, reverse=True).translate(["An owl sleeps"]) == ["L'oiseau dort"]
+
+
+def test_a_long_file_is_looked_up_at_once(mapped, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(word_by_word, "_BLOCK_BYTES", 4)
+    monkeypatch.setattr(word_by_word, "DEFAULT_SIZE", 100)
+    monkeypatch.setattr(word_by_word, "lookup", lambda *given, **how: asked.append(1) or xlfast.lookup(*given, **how))
+    word_by_word.translate_words(mapped, written(tmp_path / "in", "Le chat.\nL'oiseau dort.\n"), tmp_path / "out")
+    assert ((tmp_path / "out").read_text(), len(asked)) == ("The cat.\nAn owl sleeps.\n", 1)
 
 
 def test_other_folders_are_refused(tmp_path):

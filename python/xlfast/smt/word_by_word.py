@@ -7,14 +7,14 @@ from pathlib import Path
 from xlfast.corpus.casing import Truecaser
 from xlfast.corpus.forms import TextForm
 from xlfast.corpus.languages import language_of
-from xlfast.corpus.lines import block_of, lines_of, split_at_spaces
+from xlfast.corpus.lines import block_of, lines_of, read_blocks, split_at_spaces
 from xlfast.corpus.memo import Memo
 from xlfast.corpus.subwords import PIECE_MARK, Segmenter, join_pieces
 from xlfast.corpus.translating import translate_file, translate_lines
 from xlfast.embedding.phrases import PHRASE_SPACE
 from xlfast.errors import InputError
 from xlfast.io import StrPath, check_outputs
-from xlfast.lexicon import lookup
+from xlfast.lexicon import DEFAULT_SIZE, lookup
 from xlfast.lexicon.results import read_report
 from xlfast.mapping.alignment import SIDES
 from xlfast.workflow.mapping import result_files
@@ -32,6 +32,10 @@ def _translated(lexicon: Mapping[str, str], token: str) -> str:
     if found is None:
         return token
     return found.upper() if token.isupper() and len(token.rstrip("'")) > 1 else found[0].title() + found[1:]
+
+
+def _tokens_of(lines: Iterable[str]) -> set[str]:
+    return {token for line in lines for token in split_at_spaces(line)}
 
 
 def substitute(lines: Iterable[str], lexicon: Mapping[str, str]) -> list[str]:
@@ -75,9 +79,29 @@ class WordTranslator:
             forms = [TextForm(language_of(name, lang)) for name, lang in zip(names, langs, strict=True)]
         self._source, self._target = reversed(forms) if reverse else forms
 
-    def _learn(self, lines: list[str]) -> None:
-        tokens = {token for line in lines for token in split_at_spaces(line)}
+    def _units(self, lines: list[str]) -> list[str]:
+        return self._segmenter.segment(lines) if self._segmenter else lines
+
+    def _learn_ahead(self, source: StrPath, encoding: str) -> None:
+        """Look up a long file's words together. Those past the stored lexicon would cost a search in every block."""
+        side = SIDES[self._reverse]
+        is_long = source != "-" and Path(source).is_file() and Path(source).stat().st_size > _BLOCK_BYTES
+        if not is_long or read_report(Path(self._folder))[side]["words"] <= DEFAULT_SIZE:
+            return
+        tokens: set[str] = set()
+
+        def note(lines: list[str]) -> list[str]:
+            tokens.update(_tokens_of(self._units(lines)))
+            return [""] * len(lines)
+
+        for block in read_blocks(source, "listing the words of", encoding=encoding):
+            translate_lines(note, lines_of(block), self._source, self._target)
+        self._learn(tokens)
+
+    def _learn(self, tokens: set[str]) -> None:
         new = (tokens | set(map(str.lower, tokens))) - self._asked
+        if not new:
+            return
         self._asked |= new
         for word, found in lookup(self._folder, new, top=1, reverse=self._reverse, device=self._device).items():
             if found:
@@ -86,8 +110,8 @@ class WordTranslator:
                 self._lexicon[word] = found[0].word.replace(PHRASE_SPACE, " ").removesuffix(PIECE_MARK) + mark or word
 
     def _translate_tokens(self, lines: list[str]) -> list[str]:
-        units = self._segmenter.segment(lines) if self._segmenter else lines
-        self._learn(units)
+        units = self._units(lines)
+        self._learn(_tokens_of(units))
         translated = substitute(units, self._lexicon)
         return lines_of(join_pieces(block_of(translated))) if self._segmenter else translated
 
@@ -109,4 +133,5 @@ def translate_words(
     """Translate a raw text file with a `WordTranslator`. "-" is standard input or output."""
     check_outputs([source, *result_files(folder)], [out])
     translator = WordTranslator(folder, reverse=reverse, langs=langs, device=device)
+    translator._learn_ahead(source, encoding)
     translate_file(translator.translate, source, out, encoding, _BLOCK_BYTES)
