@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
@@ -24,6 +23,7 @@ from xlfast.bench.survey.data import Data
 from xlfast.bench.survey.functions import FUNCTIONS, Call, Function, Sliced
 from xlfast.bench.timing import XLFAST, Run, Timed, run
 from xlfast.errors import InputError, XlfastError
+from xlfast.io.scratch import scratch_folder
 
 _PROGRAM_RUNS, _PROGRAM_SECONDS = 3, 0.6
 _CALL_RUNS, _CALL_SECONDS = 25, 0.3
@@ -177,8 +177,8 @@ def survey(
     on_start: Callable[[Data], object],
 ) -> Iterator[Row]:
     """Yield a row for each case, on fresh data of one size."""
-    with tempfile.TemporaryDirectory(prefix="xlfast-bench-") as folder:
-        data = Data(Path(folder), size, seed, scale)
+    with scratch_folder() as folder:
+        data = Data(folder, size, seed, scale)
         on_start(data)
         programs = _Programs(data, given)
         for case in cases:
