@@ -2,7 +2,7 @@
 
 import re
 
-_CONTROL = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f]")
 
 
 class XlfastError(Exception):

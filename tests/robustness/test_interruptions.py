@@ -31,6 +31,7 @@ COMMANDS = [
     "map src.vec trg.vec -d seed.txt --method procrustes --out out",
     "apply aligned src.vec --out out/a.vec",
     "lexicon aligned/source.vec aligned/target.vec --out out/a.tsv",
+    pytest.param("plot aligned --format pdf --count 1 --out out", marks=needs("matplotlib", "fontpkg")),
     pytest.param("translate aligned long.fr --out out/a", marks=needs("sacremoses")),
     pytest.param("prepare long.fr short.en --out out/a.fr --out out/a.en", marks=needs("sacremoses")),
     pytest.param("prepare long.fr --case true --out out/a", marks=needs("sacremoses")),

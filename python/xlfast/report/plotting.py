@@ -1,5 +1,6 @@
 """`xlfast plot`: from a result folder to its pictures."""
 
+import io
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -118,5 +119,7 @@ def plot(
             f"hubness.{format}": hubness_figure(counts, forward.indices.shape[1], hubs),
         }
         for name, figure in figures.items():
-            figure.savefig(staging / name)
+            # Matplotlib's PDF writer turns a full disk into an AttributeError.
+            figure.savefig(picture := io.BytesIO(), format=format)
+            (staging / name).write_bytes(picture.getvalue())
     return [folder / name for name in figures]

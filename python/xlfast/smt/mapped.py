@@ -89,7 +89,7 @@ class MappedFormat:
             directory = json.loads(memory[_OFFSET.unpack_from(memory, end)[0] : end])
             arrays = {name: self._view(memory, name, **place) for name, place in directory["arrays"].items()}
             yield directory["header"], arrays
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError) as error:
             raise FormatError(f"{path}: this {self.kind} is damaged ({error}); build it again") from None
 
     def _view(self, memory: mmap.mmap, name: str, offset: int, shape: list[int]) -> NDArray[Any]:

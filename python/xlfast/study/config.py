@@ -188,7 +188,7 @@ def _read_toml(path: StrPath) -> Table:
         lines.append(line)
     try:
         return tomllib.loads("\n".join(lines))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise FormatError(f"{path}: {error}") from None
 
 
