@@ -71,11 +71,13 @@ def export(
     with atomic_folder(out) as new:
         for side, tokens, pretrained in zip(SIDES, listed, vectors, strict=True):
             rows = match_rows(tokens, pretrained, side)
-            table = random.standard_normal((len(tokens), width), np.float32) * np.float32(width**-0.5)
+            table = random.standard_normal((len(tokens), width), np.float32)
+            table *= np.float32(width**-0.5)
             rows.fill(table)
             save(Embeddings(tokens, table), new / f"{side}.embeddings.txt")
             write_array(new / f"{side}.npy", table)
             write_blocks([block_of(tokens)], new / f"{side}.tokens")
             counts[side] = {"tokens": len(tokens), "matched": len(rows.positions)}
+            del rows, table  # Or they would stay while the next side's are made.
         (new / CONFIG_FILE).write_text(_config(vocabularies, out, list(map(len, listed)), width), encoding="utf-8")
     return counts

@@ -37,10 +37,10 @@ class _Optimiser(Optimizer):  # type: ignore[misc]
 
     extra_loss: Callable[[], Tensor] | None = None
 
-    def configure(self, model: nn.Module, settings: Settings, damping: float) -> torch.optim.Optimizer:
+    def configure(self, model: Any, settings: Settings, damping: float) -> torch.optim.Optimizer:
         of_tokens = dict.fromkeys([*network.tables_of(model), model.generator.bias])
         others = [weight for weight in model.parameters() if weight not in of_tokens]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [weight for weight in others if weight.dim() > 1], "weight_decay": settings.weight_decay},
             {"params": [weight for weight in others if weight.dim() == 1]},
             {"params": list(of_tokens), "eps": _EPSILON + damping},
