@@ -22,8 +22,11 @@ _LARGEST_EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 
 def write_archive(path: StrPath, kind: str, version: int, header: Mapping[str, Any], arrays: Arrays) -> None:
     labels = {"format": np.array(kind), "version": np.array(version), "header": np.array(json.dumps(header).encode())}
-    with atomic_output(path) as file:
-        np.savez(file, allow_pickle=False, **labels, **arrays)
+    # Before NumPy 2.2, savez cannot refuse to pickle, and stores `allow_pickle` as one more array.
+    with atomic_output(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in (labels | arrays).items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asanyarray(array), allow_pickle=False)
 
 
 def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, archive_size: int) -> NDArray[Any]:
@@ -47,6 +50,7 @@ def read_archive(path: StrPath, kind: str, version: int) -> tuple[dict[str, Any]
                     member.filename.removesuffix(".npy"): _member(archive, member, size)
                     for member in archive.infolist()
                 }
+            arrays.pop("allow_pickle", None)  # 0.1.0 stored it under NumPy 2.0 and 2.1.
             found_kind, found_version = arrays.pop("format").item(), arrays.pop("version").item()
             header = dict(json.loads(arrays.pop("header").item()))
         except MemoryError:
