@@ -5,7 +5,6 @@ import pytest
 import xlfast
 from corpora import written
 from toy_study import PAIRS, language
-from xlfast.study import running
 
 COMMON = """
 [pairs.fr-ru]
@@ -59,4 +58,4 @@ def toy(tmp_path):
 @pytest.fixture
 def no_page(monkeypatch):
     """Figures take most of a toy study's time."""
-    monkeypatch.setattr(running, "write_page", lambda *arguments: None)
+    monkeypatch.setattr("xlfast.study.running.write_page", lambda *arguments: None)
