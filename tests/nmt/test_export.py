@@ -15,7 +15,7 @@ def test_opennmt_loads_the_exported_tables_through_the_config_lines(tmp_path):
         for side, words in (("src", SOURCE), ("tgt", TARGET))
     ]
     counts = nmt.export(vectors(), vocabularies, tmp_path / "out")
-    assert counts["source"] == counts["target"] == {"tokens": 45, "matched": 38}
+    assert counts["source"] == counts["target"] == {"tokens": 41, "matched": 38}
 
     with opennmt():
         from onmt import opts
@@ -44,6 +44,13 @@ def test_opennmt_loads_the_exported_tables_through_the_config_lines(tmp_path):
         assert table.all()
         for word, row in zip(given.words[:-1], given.vectors, strict=False):
             np.testing.assert_allclose(table[tokens.index(word)], row / np.linalg.norm(row), rtol=0.05)
+
+
+def test_a_model_of_another_width_is_refused(tmp_path):
+    vocabulary = written(tmp_path / "joint", f"{SOURCE[5]}\n{TARGET[5]}\n")
+    with pytest.raises(InputError, match=f"{WIDTH} values, but the model is 512 wide"):
+        nmt.export(vectors(), [vocabulary] * 2, tmp_path / "out", width=512)
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_vocabulary_with_special_tokens_keeps_its_order_and_a_repeat_is_refused(tmp_path):

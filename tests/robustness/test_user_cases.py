@@ -69,7 +69,7 @@ def test_exported_rows_follow_the_vocabulary(tmp_path, capsys):
     dog, emu, cat = np.load(tmp_path / "out/source.npy")[4:]
     assert_array_equal(np.sign([dog, cat]), [[0, 1], [1, 0]])
     assert emu.all()
-    assert "vectors for 2 of 7 tokens; the other rows start at random" in capsys.readouterr().err
+    assert "vectors for 2 of 3 tokens; the other rows start at random" in capsys.readouterr().err
 
 
 def test_an_export_with_no_match_shows_both_spellings(tmp_path, capsys):

@@ -12,6 +12,7 @@ from xlfast.errors import InputError
 from xlfast.io import Embeddings, StrPath, atomic_folder, check_outputs, save
 from xlfast.io.npy import write_array
 from xlfast.mapping.alignment import SIDES
+from xlfast.nmt.settings import check_width
 from xlfast.nmt.tables import SPECIALS, VectorSource, as_folder, check_sides, load_vectors, match_rows
 
 CONFIG_FILE = "opennmt.yaml"
@@ -48,6 +49,7 @@ def export(
     vocabularies: Sequence[StrPath],
     out: StrPath,
     *,
+    width: int | None = None,
     reverse: bool = False,
     seed: int = 0,
     encoding: str = "utf-8",
@@ -55,7 +57,8 @@ def export(
     """Write a table for the source's and for the target's vocabulary into `out`, and return their match counts.
 
     Rows have about unit length, which a Transformer multiplies by the root of its width. Missing and special rows are
-    random. With `reverse`, the model translates from the target of `embeddings` to its source.
+    random, and special tokens are not counted. `width` is the model's, if it is already fixed. With `reverse`, the
+    model translates from the target of `embeddings` to its source.
     """
     if isinstance(vocabularies, str | Path) or len(vocabularies) != len(SIDES):
         raise InputError(f"vocabularies must be the source's and the target's file, not {vocabularies!r}")
@@ -65,6 +68,7 @@ def export(
     check_outputs([*vocabularies, *files], [out / name for name in names])
     listed = [_tokens(path, encoding) for path in vocabularies]
     vectors = load_vectors(embeddings, reverse=reverse, encoding=encoding)
+    check_width(vectors[0].width, width)
     check_sides(listed, [np.ones(len(tokens)) for tokens in listed], vectors)
     width, random = vectors[0].width, np.random.default_rng(seed)
     counts: dict[str, dict[str, int]] = {}
@@ -77,7 +81,7 @@ def export(
             save(Embeddings(tokens, table), new / f"{side}.embeddings.txt")
             write_array(new / f"{side}.npy", table)
             write_blocks([block_of(tokens)], new / f"{side}.tokens")
-            counts[side] = {"tokens": len(tokens), "matched": len(rows.positions)}
+            counts[side] = {"tokens": sum(token not in SPECIALS for token in tokens), "matched": len(rows.positions)}
             del rows, table  # Or they would stay while the next side's are made.
         (new / CONFIG_FILE).write_text(_config(vocabularies, out, list(map(len, listed)), width), encoding="utf-8")
     return counts

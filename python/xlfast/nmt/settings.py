@@ -16,6 +16,11 @@ _SHARES = ("swap", "dropout", "attention_dropout", "label_smoothing")
 _MAY_BE_ZERO = (*_SHARES, "joint", "seed", "weight_decay", "damping", "merges")
 
 
+def check_width(vector_width: int | None, width: int | None) -> None:
+    if vector_width is not None and width not in (None, vector_width):
+        raise InputError(f"the vectors have {vector_width} values, but the model is {width} wide; they must agree")
+
+
 @dataclass(frozen=True)
 class Settings:
     """The defaults are the small preset. `None` leaves a size to follow the vectors, or the width."""
@@ -81,8 +86,7 @@ class Settings:
     def sized(self, vector_width: int | None) -> "Settings":
         """Return these settings with every size filled in, for vectors of this width or for none."""
         width = self.width or vector_width or DEFAULT_WIDTH
-        if vector_width not in (None, width):
-            raise InputError(f"the vectors have {vector_width} values, but the model is {width} wide; they must agree")
+        check_width(vector_width, width)
         if width % 2 or width > MAX_WIDTH:
             raise InputError(f"the model's width must be even and at most {MAX_WIDTH}, not {width}")
         divisors = (count for count in range(2, width + 1) if width % count == 0)

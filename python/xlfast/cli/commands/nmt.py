@@ -138,6 +138,7 @@ def translate(**choices: Any) -> None:
 @_embeddings
 @click.option("--vocab", "vocabularies", nargs=2, required=True, metavar="FILE FILE", help="Source and target tokens.")
 @click.option("--out", required=True, metavar="DIR", help="Folder for the tables and the config lines.")
+@click.option("--width", type=int, metavar="N", help="Your model's width, which the vectors must have.")
 @click.option("--reverse", is_flag=True, help="Translate from the vectors' target language to their source.")
 @options.seed
 @options.encoding
