@@ -13,7 +13,7 @@ def test_multiply_matches_float64_wherever_a_row_stands(count, depth, columns):
         random.standard_normal((depth, columns), np.float32),
     )
     product = _mapping.multiply(rows, matrix, 3)
-    assert_allclose(product, np.float64(rows) @ matrix, atol=1e-4)
+    assert_allclose(product, rows.astype(np.float64) @ matrix, atol=1e-4)
     assert_array_equal(_mapping.multiply(rows[:0:-1], matrix, 1), product[:0:-1])
 
 

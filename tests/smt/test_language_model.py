@@ -66,6 +66,7 @@ def test_each_context_sums_to_one(tmp_path):
         assert sum(10 ** log10((*context, word)) for word in model.words) == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.skipif(np.__version__.startswith("2.0."), reason="NumPy 2.0 draws another text than the recorded one")
 def test_agrees_with_recorded_kenlm_scores(tmp_path):
     # From KenLM 0.3.0: lmplz -o 5 --prune 0 0 1 --discount_fallback, then query.
     recorded = [-18.893623, -21.533611, -21.34364, -24.036179, -26.960443, -1.7640005]
