@@ -10,7 +10,15 @@ TABLE = xlfast.Embeddings(["a", "b"], np.eye(2))
 
 
 def test_the_documented_packages_need_no_import_of_their_own():
-    subprocess.run([sys.executable, "-c", "import xlfast; xlfast.io.stream; xlfast.evaluation.analogies"], check=True)
+    names = "xlfast.backends.engine, xlfast.io.formats, xlfast.search.csls_queries, xlfast.evaluation.analogies"
+    subprocess.run([sys.executable, "-c", f"import xlfast; {names}, xlfast.io.stream"], check=True)
+
+
+@pytest.mark.parametrize("package", [xlfast, xlfast.io, xlfast.evaluation])
+def test_a_lazy_package_lists_its_names_and_has_no_others(package):
+    assert dir(package) == sorted(package.__all__)
+    assert all(hasattr(package, name) for name in dir(package))
+    assert not any(hasattr(package, name) for name in ("absent", "absent.too", "__main__"))
 
 
 @pytest.mark.parametrize("limit", [-1, 0, 1.5])

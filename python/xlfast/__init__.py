@@ -32,7 +32,7 @@ _EXPORTS = {
     "xlfast.workflow.pipeline": ("pipeline",),
 }
 __all__ = sorted(name for names in _EXPORTS.values() for name in names)
-__getattr__ = lazy_exports(__name__, _EXPORTS, ("evaluation", "io", "mining", "nmt", "scale", "smt", "study"))
+__getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)
 
 if TYPE_CHECKING:
     from xlfast.backends import using as using
@@ -84,7 +84,3 @@ if TYPE_CHECKING:
     from xlfast.search import topk_both as topk_both
     from xlfast.search.index import Index as Index
     from xlfast.workflow.pipeline import pipeline as pipeline
-
-
-def __dir__() -> list[str]:
-    return __all__

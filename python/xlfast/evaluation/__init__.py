@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from xlfast.evaluation.transfer import classifier_transfer
     from xlfast.evaluation.translation import TranslationScores, evaluate
 else:
-    __getattr__ = lazy_exports(
+    __getattr__, __dir__ = lazy_exports(
         __name__,
         {
             "xlfast.evaluation.analogy": ("analogies",),

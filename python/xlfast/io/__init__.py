@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from xlfast.io.selection import read_words, select
     from xlfast.io.writing import save, writer
 else:  # The text commands need none of these, nor the NumPy that they import.
-    __getattr__ = lazy_exports(
+    __getattr__, __dir__ = lazy_exports(
         __name__,
         {
             "xlfast.io.dictionary": ("Dictionary", "DictionarySource", "Match", "read_dictionary", "write_dictionary"),
