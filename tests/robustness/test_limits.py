@@ -10,7 +10,9 @@ from corpora import written
 from samples import READERS
 from xlfast import FormatError
 from xlfast.corpus.lines import BLOCK_BYTES, read_blocks
+from xlfast.corpus.vocabulary import count_words, read_vocabulary, write_vocabulary
 from xlfast.io.archive import read_archive, write_archive
+from xlfast.io.inputs import MAX_LINE
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
@@ -36,6 +38,12 @@ def test_a_line_may_reach_the_limit_but_not_pass_it(tmp_path, encoding, before):
     assert b"".join(read_blocks(path, "reading", encoding=encoding, longest=limit)) == text.encode()
     with pytest.raises(FormatError, match=f"line {before + 1}: longer than the limit"):
         list(read_blocks(path, "reading", encoding=encoding, longest=limit - 1))
+
+
+def test_a_vocabulary_with_a_very_long_token_reads_back(tmp_path):
+    token = "x" * (MAX_LINE + 1)
+    write_vocabulary(count_words(written(tmp_path / "text", f"a a {token}\n".encode())), tmp_path / "vocabulary")
+    assert read_vocabulary(tmp_path / "vocabulary") == ["a", token]
 
 
 @pytest.mark.parametrize("size", ["layers", "width", "feed_forward"])

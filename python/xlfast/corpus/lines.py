@@ -104,14 +104,14 @@ def read_blocks(
             raise FormatError(f"{name}, line {lines + 1} or later: not {encoding} text ({error})") from None
 
 
-def entry_blocks(path: StrPath, *, encoding: str = "utf-8") -> Iterator[bytes]:
+def entry_blocks(path: StrPath) -> Iterator[bytes]:
     """Do as `read_blocks` for a file with an entry on each line, whose lines are short."""
-    return read_blocks(path, "reading", encoding=encoding, longest=MAX_LINE)
+    return read_blocks(path, "reading", longest=MAX_LINE)
 
 
 def filled_lines(path: StrPath, *, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """Yield the number, from 1, and the text of each line that is not blank."""
-    lines = chain.from_iterable(map(lines_of, entry_blocks(path, encoding=encoding)))
+    """Yield the number, from 1, and the text of each line that is not blank. It may hold any token of a corpus."""
+    lines = chain.from_iterable(map(lines_of, read_blocks(path, "reading", encoding=encoding)))
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t"))
 
 
