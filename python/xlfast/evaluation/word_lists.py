@@ -189,9 +189,6 @@ def evaluate_any_model(
     target: Embeddings | StrPath,
     dictionary: DictionarySource,
     *,
-    words: Sequence[WordList] | None = None,
-    codes: StrPath | None = None,
-    vocabulary: StrPath | None = None,
     retrieval: str = "csls",
     limit: int | None = None,
     encoding: str = "utf-8",
@@ -201,11 +198,12 @@ def evaluate_any_model(
     rule_named(retrieval)
     dictionary = read_dictionary(dictionary, encoding=encoding)
     settings |= {"retrieval": retrieval, "limit": limit, "encoding": encoding}
-    if words is None and codes is None and vocabulary is None:
+    of_lists = {name: settings.pop(name, None) for name in ("words", "codes", "vocabulary")}
+    if all(value is None for value in of_lists.values()):
         source, target = as_embeddings(source, limit, encoding), as_embeddings(target, limit, encoding)
         if all(any(word.endswith("@@") for word in table.words[:_WORDS_SEARCHED]) for table in (source, target)):
             message = "these are subword tables, so only words that are one piece are scored; add --codes and --words"
             warnings.warn(message, XlfastWarning, stacklevel=2)
         if not is_joint(source, target) or all(word == translation for word, translation in dictionary):
             return evaluate(source, target, dictionary, **settings)
-    return evaluate_on_lists(source, target, dictionary, words=words, codes=codes, vocabulary=vocabulary, **settings)
+    return evaluate_on_lists(source, target, dictionary, **of_lists, **settings)

@@ -14,6 +14,7 @@ from xlfast.mapping.problem import Problem, Record
 from xlfast.mapping.solvers import MultiStep, multi_step
 from xlfast.progress import stage
 from xlfast.search import csls
+from xlfast.search.neighbours import mutual_pairs
 
 NO_PAIRS: Indices = np.empty((0, 2), np.int64)
 
@@ -67,8 +68,8 @@ def cross_fit(
             for rows in np.array_split(random.permutation(words), min(2, words)):
                 source, target = joint_space(x, z, np.vstack([halves[-1], anchors]), plan)
                 forward, backward = csls(source[rows], target, device=problem.device)
-                mutual = backward.indices[forward.indices[:, 0], 0] == np.arange(len(rows))
-                halves = [halves[-1], np.column_stack([rows, forward.indices[:, 0]])[mutual]]
+                chosen, partners = mutual_pairs(forward.indices[:, 0], backward.indices[:, 0]).T
+                halves = [halves[-1], np.column_stack([rows[chosen], partners])]
                 scores.append(forward.scores.mean(dtype=np.float64))
             objective = float(np.mean(scores))
             history.append({"stage": name, "iteration": iteration, "objective": objective})

@@ -16,6 +16,7 @@ from xlfast.mapping.solvers import procrustes
 from xlfast.mapping.views import Components
 from xlfast.normalisation import normalise
 from xlfast.search import csls, topk
+from xlfast.search.neighbours import mutual_pairs
 
 Maps = tuple[Floats | None, Floats | None]  # None leaves a side as it is.
 
@@ -57,8 +58,7 @@ class Agreement:
 def _surest_pairs(x: Floats, z: Floats, device: str) -> Indices:
     """Of the most frequent mutual neighbours, return the half that most clearly beat their runners-up."""
     forward, backward = csls(x - x.mean(axis=0), z - z.mean(axis=0), 2, device=device)
-    sources = np.flatnonzero(backward.indices[forward.indices[:, 0], 0] == np.arange(len(x)))
-    targets = forward.indices[sources, 0]
+    sources, targets = mutual_pairs(forward.indices[:, 0], backward.indices[:, 0]).T
     leads = forward.scores[sources, 0] - np.maximum(forward.scores[sources, -1], backward.scores[targets, -1])
     frequent = np.argsort(np.maximum(sources, targets), kind="stable")[: 2 * _PAIRS]
     surest = frequent[np.argsort(-leads[frequent], kind="stable")[:_PAIRS]]

@@ -10,6 +10,7 @@ from xlfast.io import Dictionary
 from xlfast.nmt.tables import SPECIALS
 from xlfast.nmt.vocabulary import Sentences, index_of
 from xlfast.search import csls, csls_queries
+from xlfast.search.neighbours import mutual_pairs
 
 _INDUCED_AMONG = 20_000
 _COUNTED_TOKENS = 3000
@@ -19,16 +20,11 @@ _LEAST_DICE = 0.3
 _FIRST = len(SPECIALS)
 
 
-def _mutual(forward: Indices, backward: Indices) -> Indices:
-    sources = np.flatnonzero(backward[forward] == np.arange(len(forward)))
-    return np.column_stack([sources, forward[sources]])
-
-
 def induce_pairs(source: Floats, target: Floats) -> Indices:
     """Return the (source row, target row) pairs that are mutual CSLS neighbours among the frequent tokens."""
     frequent = slice(_FIRST, _FIRST + _INDUCED_AMONG)
     forward, backward = csls(source[frequent], target[frequent], device="cpu")
-    return _mutual(forward.indices[:, 0], backward.indices[:, 0]) + _FIRST
+    return mutual_pairs(forward.indices[:, 0], backward.indices[:, 0]) + _FIRST
 
 
 def cooccurring_pairs(source: Sentences, target: Sentences) -> Indices:
@@ -45,7 +41,7 @@ def cooccurring_pairs(source: Sentences, target: Sentences) -> Indices:
     if not meetings.size:
         return np.empty((0, 2), np.int64)
     dice = 2 * meetings / np.maximum(1, holders[0].sum(axis=0)[:, None] + holders[1].sum(axis=0))
-    pairs = _mutual(dice.argmax(axis=1), dice.argmax(axis=0))
+    pairs = mutual_pairs(dice.argmax(axis=1), dice.argmax(axis=0))
     cells = tuple(pairs.T)
     return np.asarray(pairs[(meetings[cells] >= _LEAST_MEETINGS) & (dice[cells] >= _LEAST_DICE)] + _FIRST)
 

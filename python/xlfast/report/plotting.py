@@ -17,6 +17,7 @@ from xlfast.report.canvas import drawing
 from xlfast.report.figures import hubness_figure, pairs_figure, training_figure
 from xlfast.report.projection import shared_projection
 from xlfast.search import Neighbours, csls, csls_queries, topk
+from xlfast.search.neighbours import mutual_pairs
 
 FORMATS = ("png", "svg", "pdf")
 MAX_PAIRS = 200
@@ -33,7 +34,7 @@ def _induced_pairs(
 ) -> Indices:
     """Return frequent words' mutual neighbours, evenly spread by frequency and not picked by score."""
     best = forward.indices[:_POOL, 0]
-    rows = np.flatnonzero(backward.indices[best, 0] == np.arange(len(best)))
+    rows = mutual_pairs(best, backward.indices[:, 0])[:, 0]
     telling = [
         row
         for row in rows.tolist()

@@ -52,6 +52,12 @@ def mean_scores(found: Neighbours) -> Float32:
     return means
 
 
+def mutual_pairs(forward: NDArray[np.int64], backward: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the (row of x, row of y) pairs that choose each other, given the one choice of each side's rows."""
+    rows = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+    return np.column_stack([rows, forward[rows]])
+
+
 def _means(engine: Engine, x: Operand, y: Operand, k: int, factor: float = 1) -> Any:
     """Return `factor` times the mean of the `k` best scores of each row of `x`, on the device of `engine`."""
     found: Any = _search(engine, x, y, k)[0]

@@ -10,11 +10,12 @@ import msgspec
 from xlfast.corpus.subwords import Segmenter
 from xlfast.evaluation.word_lists import ListScores, evaluate_on_lists, word_table
 from xlfast.io import Dictionary, Embeddings, load, read_dictionary
+from xlfast.io.inputs import read_json
 from xlfast.mapping.alignment import SIDES, Alignment
 from xlfast.report.projection import shared_projection
 from xlfast.study.schema import Evaluation
 from xlfast.study.spaces import Mapped, Space
-from xlfast.study.tasks import Record, Task, Workspace, read_json, write_json
+from xlfast.study.tasks import Record, Task, Workspace, write_json
 from xlfast.workflow.stages import Stages
 
 _DRAWN_PAIRS = 14
@@ -108,4 +109,4 @@ class LexiconScore(Task):
         settings |= {"encoding": units.pair.encoding, "plot_pairs": units.pair.plot_pairs}
         work = partial(self._score, workspace, out)
         stages.run("score", work, inputs=list(filter(None, inputs)), settings=settings, outputs=[out])
-        return read_json(out)
+        return dict(read_json(out))

@@ -9,11 +9,12 @@ from pathlib import Path
 from xlfast.embedding.settings import Training
 from xlfast.errors import InputError
 from xlfast.io import read_dictionary
+from xlfast.io.inputs import read_json
 from xlfast.lexicon.results import REPORT_FILE
 from xlfast.mapping.alignment import VECTOR_FILES
 from xlfast.study.config import Method
 from xlfast.study.schema import CONCATENATED
-from xlfast.study.tasks import Record, Task, Workspace, read_json
+from xlfast.study.tasks import Record, Task, Workspace
 from xlfast.study.texts import Units, side_files
 from xlfast.workflow.embedding import embed_files
 from xlfast.workflow.pipeline import embed_stage, map_stage, record_preparation

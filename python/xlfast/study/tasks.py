@@ -24,10 +24,6 @@ def write_json(record: object, path: Path) -> None:
         file.write(json.dumps(record, indent=1).encode() + b"\n")
 
 
-def read_json(path: Path) -> Record:
-    return dict(json.loads(path.read_bytes()))
-
-
 @dataclass(frozen=True)
 class Workspace:
     """Where tasks run. `reuse` holds `xlfast pipeline` folders whose finished stages are taken over."""

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from xlfast import nmt
 from xlfast.evaluation.bleu import score
+from xlfast.io.inputs import read_json
 from xlfast.nmt.model_file import MODEL_FILE, RECORD_FILE
 from xlfast.study.spaces import Space
-from xlfast.study.tasks import Record, Task, Workspace, read_json, write_json
+from xlfast.study.tasks import Record, Task, Workspace, write_json
 from xlfast.study.texts import Parallel, Units
 from xlfast.workflow.stages import Stages
 
@@ -99,4 +100,4 @@ class TranslationScore(Task):
         stages.run("translate", translate, inputs=[model / MODEL_FILE, source], settings={}, outputs=[translation])
         work = partial(self._score, translation, reference, out)
         stages.run("score", work, inputs=[translation, reference], settings={}, outputs=[out])
-        return read_json(out)
+        return dict(read_json(out))
