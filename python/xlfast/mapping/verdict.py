@@ -78,10 +78,11 @@ class Judge:
     def __init__(self, x: Floats, z: Floats, *, device: str = "auto") -> None:
         self._device = device
         self._tables = x, z
+        self._sides = [(Components(rows), rows) for rows in self._tables]
         # Whitening mutes the broad regions, which failed runs match too.
         self._fine = [
-            Components(rows).view(rows, max(_WORDS_A_COMPONENT, len(rows) // _WORDS_A_COMPONENT), whitening=1)
-            for rows in (x, z)
+            components.view(rows, max(_WORDS_A_COMPONENT, len(rows) // _WORDS_A_COMPONENT), whitening=1)
+            for components, rows in self._sides
         ]
         self._null: list[float] | None = None
 
@@ -115,26 +116,30 @@ class Judge:
     def blind_agreement(self) -> float:
         """Return what a few rounds of self-learning reach on our own tables, from random pairs."""
         width = min(_PAIRS, *(rows.shape[1] for rows in self._tables))
-        x, z = (Components(rows).view(rows, width) for rows in self._tables)
+        x, z = (components.view(rows, width) for components, rows in self._sides)
         words = min(len(x), len(z), _BLIND_SEARCH.cutoff)
         values = []
         for seed in range(_NULL_RUNS):
             start = np.column_stack([np.arange(words), np.random.default_rng(seed).permutation(words)])
-            pairs = self_learn(x, z, start, _BLIND_SEARCH, device=self._device).pairs
-            values.append(self.agreement(matmul(x, procrustes(x, z, pairs)), z).value)
+            values.append(self._agreement_after_learning(x, z, start, _BLIND_SEARCH))
         return float(np.median(values))
+
+    def _agreement_after_learning(self, x: Floats, z: Floats, start: Indices, schedule: Schedule) -> float:
+        """`x` and `z` are our own tables, or views of them."""
+        pairs = self_learn(x, z, start, schedule, device=self._device).pairs
+        return self.agreement(matmul(x, procrustes(x, z, pairs)), z).value
 
     def _agreement_by_chance(self, seed: int) -> float:
         """Return what self-learning reaches between random tables with the sizes and spectra of ours."""
         random = np.random.default_rng(seed)
         tables = []
-        for rows in self._tables:
-            deviations = Components(rows).view(rows, _PAIRS).std(axis=0)
+        for components, rows in self._sides:
+            deviations = components.view(rows, _PAIRS).std(axis=0)
             tables.append(normalise(random.standard_normal((len(rows), len(deviations))) * deviations, ["unit"]))
         x, z = tables
         start = np.repeat(np.arange(min(len(x), len(z)))[:, None], 2, axis=1)
-        pairs = self_learn(x, z, start, Schedule(keep=0.5, patience=2, threshold=1e-3), device=self._device).pairs
-        return Judge(x, z, device=self._device).agreement(matmul(x, procrustes(x, z, pairs)), z).value
+        schedule = Schedule(keep=0.5, patience=2, threshold=1e-3)
+        return Judge(x, z, device=self._device)._agreement_after_learning(x, z, start, schedule)
 
 
 def _mapped(rows: Floats, w: Floats | None) -> Floats:
