@@ -3,7 +3,6 @@
 import json
 import secrets
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ import click
 from xlfast.backends import resolve_device, using
 from xlfast.cli import options
 from xlfast.cli.main import CONTEXT_SETTINGS, run
+from xlfast.io.scratch import scratch_folder
 
 WRONG_ANSWERS = FAILED_CASES = 1
 
@@ -99,11 +99,11 @@ def _one_job(
         vocab = _USUAL_WORDS[case]
     settings["device"] = resolve_device(settings["device"])
     results = []
-    with using(kernel=kernel), tempfile.TemporaryDirectory(prefix="xlfast-bench-") as scratch:
+    with using(kernel=kernel), scratch_folder() as scratch:
         machine = describe_machine(settings["device"]) | {"data": str(settings["source"] or "generated")}
         if not as_json:
             _print_facts(machine)
-        inputs = Inputs(Path(scratch), vocab, **settings)
+        inputs = Inputs(scratch, vocab, **settings)
         cases: dict[str, Callable[[Inputs], Iterator[Result]]] = {
             "init": kernels.init_case,
             "induce": kernels.induce_case,

@@ -12,6 +12,7 @@ import numpy as np
 
 from xlfast.errors import FormatError, InputError
 from xlfast.io import Dictionary, DictionarySource, Embeddings, StrPath, atomic_folder, read_dictionary
+from xlfast.io.inputs import read_json
 from xlfast.io.locks import locked_for_training
 from xlfast.io.scratch import scratch_folder
 from xlfast.mapping.alignment import SIDES
@@ -85,7 +86,7 @@ def _digest(task: Task, text: PreparedText) -> str:
 
 def _finished_record(out: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads((out / RECORD_FILE).read_bytes())) if (out / MODEL_FILE).exists() else {}
+        return dict(read_json(out / RECORD_FILE)) if (out / MODEL_FILE).exists() else {}
     except (FileNotFoundError, TypeError, ValueError):
         return {}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from xlfast.errors import FormatError, InputError
 from xlfast.io import atomic_output
+from xlfast.io.inputs import read_json
 from xlfast.io.scratch import scratch_folders_in
 
 VERSION = 1
@@ -47,7 +48,7 @@ class Record:
 
     def _read(self) -> Any:
         try:
-            stored = json.loads(self._path.read_bytes())
+            stored = read_json(self._path)
         except (ValueError, FileNotFoundError):
             stored = None
         if not (isinstance(stored, dict) and stored.get("version") == VERSION and {"recipe", "shapes"} <= set(stored)):

@@ -7,6 +7,7 @@ from pathlib import Path
 from xlfast.corpus.lines import block_of, write_blocks
 from xlfast.errors import XlfastError
 from xlfast.io import load, read_dictionary, save, write_dictionary
+from xlfast.io.inputs import read_json
 from xlfast.lexicon import build_lexicon
 from xlfast.mapping.alignment import MAPPING_FILE, SIDES, Alignment
 from xlfast.mapping.fitting import Language, fit_languages
@@ -119,7 +120,7 @@ def _language_model_stage(run: Run) -> Stage:
 
 
 def _length_ratios(run: Run) -> list[float]:
-    return list(json.loads(run.model.work(_LENGTH_FILE).read_bytes()))
+    return list(read_json(run.model.work(_LENGTH_FILE)))
 
 
 def _tuning_files(run: Run) -> list[Path]:

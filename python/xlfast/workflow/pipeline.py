@@ -1,6 +1,5 @@
 """`xlfast pipeline`: from two raw texts to aligned vectors."""
 
-import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -19,6 +18,7 @@ from xlfast.embedding.settings import Training, training
 from xlfast.embedding.words import embed
 from xlfast.errors import InputError, XlfastWarning
 from xlfast.io import StrPath, check_outputs, read_dictionary, save
+from xlfast.io.inputs import read_json
 from xlfast.lexicon.results import REPORT_FILE
 from xlfast.mapping.alignment import SIDES
 from xlfast.mapping.methods import DEFAULT_METHOD
@@ -176,7 +176,7 @@ def pipeline(
         tokens = subwords_stage(stages, tokens, subwords, subword_size, chosen.min_count)
     map_stage(stages, [embed_stage(stages, text, chosen) for text in tokens], pairs, options)
     record_preparation(stages, codes, case, casings, folder / "codes" if subwords else None)
-    mapped = json.loads((out / REPORT_FILE).read_bytes())
+    mapped = read_json(out / REPORT_FILE)
     if mapped["verdict"] == "failed":
         warnings.warn(f"{out}: {mapped['explanation']}", XlfastWarning, stacklevel=2)
     return PipelineResult(
